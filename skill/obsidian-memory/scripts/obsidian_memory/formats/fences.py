@@ -1,0 +1,82 @@
+"""Where fenced code is, so that nothing in it is taken for a heading, a link or a fact."""
+
+from __future__ import annotations
+
+import re
+
+# What follows a run of backticks may hold no backtick: that line would be inline code.
+_FENCE = re.compile(r"\n((?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*)(`{3,}(?=[^`\n]*$)|~{3,})(.*)", re.M)
+_IN_LIST = re.compile(r"[ \t>]*(?:[-*+]|\d{1,9}[.)])[ \t]|(?:[ \t>]*> ?)?(?:  |\t)")
+_CODE_INDENT = 4
+_LIST_INDENT = 2
+
+
+def blank_fences(text: str) -> str:
+    """The text with every fenced block, its fence lines included, turned to spaces. Offsets and lines stay."""
+    return blank(text, fence_spans(text))
+
+
+def blank(text: str, spans: list[tuple[int, int]]) -> str:
+    """The text with these ordered spans turned to spaces, newlines kept."""
+    pieces, done = [], 0
+    for start, end in spans:
+        pieces += [text[done:start], "\n".join([" " * len(line) for line in text[start:end].split("\n")])]
+        done = end
+    return "".join(pieces) + text[done:] if spans else text
+
+
+def fence_spans(text: str) -> list[tuple[int, int]]:
+    """Start and end of each fenced block, in whole lines. An unclosed one ends with its quote, list item or text."""
+    if "```" not in text and "~~~" not in text:
+        return []
+    # A pattern that starts with a literal newline is searched several times faster than one that starts with ^.
+    padded = "\n" + text
+    spans, end = [], 0
+    while opener := _FENCE.search(padded, end):
+        end = _block_end(padded, opener)
+        spans.append((opener.start(), end - 1))
+    return spans
+
+
+def _block_end(text: str, opener: re.Match[str]) -> int:
+    prefix, fence = opener[1], opener[2]
+    quotes = prefix.count(">")
+    lead = _unquoted(prefix[prefix.rfind(">") :], 1) if quotes else prefix
+    column = len((lead or "").expandtabs(_CODE_INDENT))
+    nested = column >= _LIST_INDENT and (
+        column >= _CODE_INDENT or bool(prefix.strip(" \t>")) or _follows_list_item(text, opener.start())
+    )
+    end = opener.end()
+    while end < len(text):
+        line_end = text.find("\n", end + 1)
+        if line_end < 0:
+            line_end = len(text)
+        line = _unquoted(text[end + 1 : line_end], quotes)
+        if line is None:
+            return end
+        if nested or fence in line:
+            content = line.strip()
+            indent = len(line[: len(line) - len(line.lstrip())].expandtabs(_CODE_INDENT))
+            deepest = (column if nested else 0) + _CODE_INDENT - 1
+            if content.startswith(fence) and not content.strip(fence[0]) and indent <= deepest:
+                return line_end
+            if nested and content and indent < _LIST_INDENT:
+                return end
+        end = line_end
+    return end
+
+
+def _unquoted(line: str, quotes: int) -> str | None:
+    """The line without its quote marks, or None if it has too few of them."""
+    if not quotes:
+        return line
+    *marks, rest = line.split(">", quotes)
+    if len(marks) < quotes or "".join(marks).strip():
+        return None
+    return rest.removeprefix(" ")
+
+
+def _follows_list_item(text: str, position: int) -> bool:
+    while position and text[position - 1].isspace():
+        position -= 1
+    return bool(_IN_LIST.match(text, text.rfind("\n", 0, position) + 1, position))
