@@ -1,0 +1,11 @@
+#!/usr/bin/env python3
+"""Runs the skill's command line from a clone."""
+
+import os
+import sys
+
+sys.path[0] = os.path.join(os.path.dirname(sys.path[0]), "skill", "obsidian-memory", "scripts")
+
+from obsidian_memory.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,84 @@
+"""The list of commands, and the argument parser of each."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+from obsidian_memory.errors import Failure
+from obsidian_memory.version import VERSION
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
+    from typing import NoReturn
+
+PROGRAM = "memory_capture.py"
+GROUPS = {
+    "Every day": {
+        "brief": "where things stand: interrupted task, open loops, recent days",
+        "recall": "answer a question from the vault, with sources",
+        "closeout": "record a finished task, from JSON on stdin",
+        "checkpoint": "save unfinished work, from JSON on stdin",
+        "remember": "keep one fact",
+    },
+    "Review": {
+        "inbox": "list, show, apply or skip what waits: transcripts, clips, proposals",
+        "propose": "store an edit for review instead of making it",
+        "distill": "turn candidates into proposals for MEMORY.md",
+        "preflight": "count pending work, for schedulers",
+    },
+    "Upkeep": {
+        "report": "list the workspace's memory files",
+        "status": "check the whole set-up",
+        "doctor": "lint the vault; --fix makes the safe repairs",
+        "merge": "fold a duplicate note into its twin",
+        "secret-scan": "find secrets in files and folders",
+        "refresh": "rebuild the generated pages",
+        "graphify": "build Graphify's graph, offline",
+        "eval": "replay the vault's retrieval cases",
+        "export": "write a backup zip, or a mirror",
+        "import": "restore a backup zip",
+        "undo": "take back the last write",
+        "commit": "commit the memory files to git",
+    },
+    "Set-up": {
+        "bootstrap": "create a vault",
+        "config": "show or change your settings",
+        "install": "put the skill and its hooks into a host",
+        "hook": "what hosts call",
+    },
+}
+COMMANDS = {name: summary for group in GROUPS.values() for name, summary in group.items()}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise Failure(f"{message}. Nothing was written. See `{self.prog.partition(' ')[2]} --help`.")
+
+
+def overview() -> str:
+    lines = [f"obsidian-memory {VERSION}: a coding agent's memory, in Markdown", "", f"usage: {PROGRAM} COMMAND ..."]
+    for title, group in GROUPS.items():
+        lines += ["", f"{title}:", *(f"  {name:12} {summary}" for name, summary in group.items())]
+    return "\n".join([*lines, "", "Each command has --help, with an example, and --json."])
+
+
+def load_command(name: str) -> ModuleType:
+    """A command's module has its help as a docstring, `configure(parser)` and `run(args, context)`."""
+    module = "obsidian_memory.cli.commands." + ("import_" if name == "import" else name.replace("-", "_"))
+    __import__(module)
+    return sys.modules[module]
+
+
+def build_parser(name: str) -> Parser:
+    command = load_command(name)
+    parser = Parser(
+        prog=f"{PROGRAM} {name}",
+        description=command.__doc__,
+        # A fixed width spares argparse the import of shutil.
+        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=28, width=100),
+    )
+    command.configure(parser)
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    return parser

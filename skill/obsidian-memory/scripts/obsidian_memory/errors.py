@@ -1,0 +1,15 @@
+"""The two ways a command can stop. Each message names the cause and the next step."""
+
+from __future__ import annotations
+
+
+class Failure(Exception):
+    """The command could not run."""
+
+    exit_code = 2
+
+
+class Refused(Failure):
+    """The command understood the request and declined it."""
+
+    exit_code = 1

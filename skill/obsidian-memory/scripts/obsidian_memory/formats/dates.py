@@ -1,0 +1,44 @@
+"""Calendar dates as people type them. A date inside the program is a YYYY-MM-DD string."""
+
+from __future__ import annotations
+
+import re
+
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_YEAR_FIRST = r"(?<!\d)(\d{4})(?:[-/._]|年 ?)(\d\d?)(?:[-/._]|月 ?)(\d\d?)(?!\d)"
+_COMPACT = r"((?:19|20)\d\d)(\d\d)(\d\d)(?:$|T)"
+_DAY_FIRST = r"(\d\d?)(?:st|nd|rd|th)?[ .-]+([a-z]{3})[a-z]*[ .,-]+(\d{4})"
+_MONTH_FIRST = r"([a-z]{3})[a-z]*\.? (\d\d?)(?:st|nd|rd|th)?,? (\d{4})"
+_YEAR_LAST = r"(\d\d?)([-/.])(\d\d?)\2(\d{4})"
+
+
+def iso_date(year: int, month: int, day: int) -> str:
+    """The date's ISO spelling, or "" when the calendar has no such day."""
+    leap = year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
+    lengths = (31, 28 + leap, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
+    valid = year > 0 and 1 <= month <= 12 and 1 <= day <= lengths[month - 1]
+    return f"{year:04}-{month:02}-{day:02}" if valid else ""
+
+
+def date_in_name(name: str) -> str:
+    """The year-first date in a file name, or ""."""
+    found = re.search(_YEAR_FIRST, name)
+    return iso_date(*map(int, found.groups())) if found else ""
+
+
+def parse_date(value: str) -> str:
+    """The date that a value spells, or "" when it spells none or could be two, as 04/05/2031 could."""
+    if not value:
+        return ""
+    if found := re.search(_YEAR_FIRST, value) or re.match(_COMPACT, value):
+        return iso_date(*map(int, found.groups()))
+    lowered = value.lower()
+    if (found := re.search(_DAY_FIRST, lowered)) and found[2] in MONTHS:
+        return iso_date(int(found[3]), MONTHS.index(found[2]) + 1, int(found[1]))
+    if (found := re.search(_MONTH_FIRST, lowered[:60])) and found[1] in MONTHS:
+        return iso_date(int(found[3]), MONTHS.index(found[1]) + 1, int(found[2]))
+    if found := re.match(_YEAR_LAST, value):
+        first, second, year = int(found[1]), int(found[3]), int(found[4])
+        readings = {iso_date(year, first, second), iso_date(year, second, first)} - {""}
+        return readings.pop() if len(readings) == 1 else ""
+    return ""

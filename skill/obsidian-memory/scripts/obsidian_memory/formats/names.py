@@ -1,0 +1,63 @@
+"""Titles: when two are the same or nearly so, and the file name that one gets."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+_FILLER = frozenset({"a", "an", "the", "of", "for", "to", "in", "on", "and", "is", "are", "our", "with", "的", "了"})
+_NEGATIONS = frozenset({"no", "not", "never", "without", "t", "stop", "drop", "off", "不", "别", "勿", "非", "无"})
+_WORD = r"[\u3040-\u9fff\uac00-\ud7af]|[^\W_\u3040-\u9fff\uac00-\ud7af]+(?:\+\+|#)?"
+_RESERVED = r"(?i)(con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]) *(\..*)?|\d{4}-\d\d-\d\d"
+_MAX_NAME_BYTES = 120
+_MAX_NAME_LENGTH = 80
+
+
+def title_words(title: str) -> list[str]:
+    return re.findall(_WORD, unicodedata.normalize("NFKC", title).casefold())
+
+
+def title_key(title: str) -> str:
+    """Equal for titles that differ only in case, spacing or punctuation."""
+    return " ".join(title_words(title)) or title.strip()
+
+
+def content_words(title: str) -> frozenset[str]:
+    """The words that carry a title's meaning, without their endings."""
+    words = (word for word in title_words(title) if word not in _FILLER)
+    return frozenset(re.sub(r"(?<=[a-z]{3})(?:ies|ied|ing|ed|es|s|e|y)$", "", word) for word in words)
+
+
+def nearly_same(first: frozenset[str], second: frozenset[str]) -> bool:
+    """Whether two titles' content words probably name one subject. Other numbers or a negation make two."""
+    differing = first ^ second
+    if len(differing) > 2 or not first or not second:
+        return False
+    if any(word in _NEGATIONS or any(map(str.isdigit, word)) for word in differing):
+        return False
+    if len(differing) == 2:
+        return len(first) == len(second) and _is_typo(*differing)
+    return not differing or len(first & second) >= 4
+
+
+def _is_typo(first: str, second: str) -> bool:
+    """One letter added, dropped, changed or swapped with its neighbour, inside a word long enough to tell."""
+    if min(len(first), len(second)) < 5 or first[0] != second[0]:
+        return False
+    at = next((i for i, (a, b) in enumerate(zip(first, second)) if a != b), min(len(first), len(second)))
+    a, b = first[at:], second[at:]
+    return a[1:] in (b[1:], b) or a == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])
+
+
+def file_name(title: str) -> str:
+    """A name, without `.md`, that a wikilink can hold and that Windows, macOS and sync services accept."""
+    name = unicodedata.normalize("NFC", title).replace(": ", " - ").replace("：", " - ")
+    name = re.sub(r"(?<=\w)#(?!\w)", " sharp", name)
+    name = "".join(char if char.isprintable() else " " for char in re.sub(r'["`*?]', "", name))
+    name = " ".join(re.sub(r"[\\/:<>|#^\[\]$]|%{2,}", " ", name).split())
+    cut = name[:_MAX_NAME_LENGTH].encode()[:_MAX_NAME_BYTES].decode(errors="ignore")
+    if cut != name and " " in cut[len(cut) // 2 :]:
+        cut = cut.rpartition(" ")[0]
+    name = re.sub(r"(?i)\.(md|canvas|base|icloud)$", r" \1", cut.strip(" .")).strip()
+    name = re.sub(r"(?i)(conflicted) (copy)|\.(sync)-(conflict)", lambda found: found[0].replace("c", "_c", 1), name)
+    return f"Note {name}" if re.fullmatch(_RESERVED, name) else name or "Untitled"

@@ -1,0 +1,160 @@
+"""Headings, the sections under them and the items in those: found by offset, so that an edit touches only its span."""
+
+from __future__ import annotations
+
+import re
+
+from obsidian_memory.formats.fences import blank_fences
+from obsidian_memory.formats.properties import Properties
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+_HEADING = re.compile(r"^ {0,3}(#{1,6})(?:[ \t]+|$).*", re.MULTILINE)
+_BULLET = r"([ \t]*)(?:[-*+•]|\d{1,9}[.)])(?:[ \t]+|$)(?:\[(.)\](?:[ \t]+|$))?"
+BLOCK_ID = r" \^[A-Za-z0-9-]+$"
+
+
+class Section:
+    """`start` is the heading's offset and `body` the next line's. It runs to the next heading of its level or above."""
+
+    __slots__ = ("body", "end", "level", "line", "start", "title")
+
+    def __init__(self, level: int, title: str, line: int, start: int, body: int, end: int) -> None:
+        self.level = level
+        self.title = title
+        self.line = line
+        self.start = start
+        self.body = body
+        self.end = end
+
+
+class Item:
+    """A list item with its wrapped lines, or a paragraph. `box` is the character in its checkbox, "" without one."""
+
+    __slots__ = ("box", "end", "line", "start", "text")
+
+    def __init__(self, text: str, box: str, line: int, start: int, end: int) -> None:
+        self.text = text
+        self.box = box
+        self.line = line
+        self.start = start
+        self.end = end
+
+
+def read_sections(text: str) -> list[Section]:
+    offset = Properties(text).end
+    sections: list[Section] = []
+    unclosed: list[Section] = []
+    line, counted_to = 1, 0
+    for found in _HEADING.finditer(blank_fences(text[offset:])):
+        start, stop = offset + found.start(), offset + found.end()
+        line += text.count("\n", counted_to, start)
+        counted_to = start
+        title = text[offset + found.end(1) : stop].strip()
+        bare = title.rstrip("#")
+        title = bare.rstrip() if bare.endswith((" ", "\t")) else title
+        section = Section(len(found[1]), title, line, start, min(stop + 1, len(text)), len(text))
+        while unclosed and unclosed[-1].level >= section.level:
+            unclosed.pop().end = start
+        unclosed.append(section)
+        sections.append(section)
+    return sections
+
+
+def heading_key(title: str) -> str:
+    """A heading without the case, emphasis, emoji and punctuation that people add to it."""
+    return "".join(filter(str.isalnum, title.casefold())) or title
+
+
+def find_section(text: str, names: Iterable[str]) -> Section | None:
+    """The first section with one of these names. A note's title counts only where no lower heading has the name."""
+    keys = {heading_key(name) for name in names}
+    named = [section for section in read_sections(text) if heading_key(section.title) in keys]
+    return min(named, key=lambda section: section.level == 1, default=None)
+
+
+def read_items(text: str, start: int = 0, end: int | None = None) -> list[Item]:
+    """The items between two offsets. Headings, quotes, comments, rules and fenced code are not items."""
+    span = text[start:end]
+    visible = blank_fences(span)
+    if "<!--" in visible or "%%" in visible:
+        visible = re.sub(r"(?ms)<!--.*?(?:-->|\Z)|^%%.*?(?:%%|\Z)", lambda found: re.sub(".", " ", found[0]), visible)
+    bullet = re.compile(_BULLET)
+    items: list[Item] = []
+    parts: list[list[str]] = []
+    is_open = False
+    at = start
+    for number, line in enumerate(visible.split("\n"), text.count("\n", 0, start) + 1):
+        stop = min(at + len(line) + 1, start + len(span))
+        content = line.strip()
+        found = bullet.match(line)
+        if not content.strip("-*_= ") or content.startswith(">") or _HEADING.match(line):
+            is_open = False
+        elif found or not is_open:
+            items.append(Item("", (found[2] or "") if found else "", number, at, stop))
+            parts.append([line[found.end() :].strip() if found else content])
+            is_open = True
+        else:
+            items[-1].end = stop
+            parts[-1].append(content)
+        at = stop
+    for item, lines in zip(items, parts):
+        item.text = re.sub(BLOCK_ID, "", " ".join(lines).strip())
+    return [item for item in items if item.text]
+
+
+def section_items(text: str, names: Iterable[str]) -> list[Item]:
+    section = find_section(text, names)
+    return read_items(text, section.body, section.end) if section else []
+
+
+def without_items(text: str, items: Iterable[Item]) -> str:
+    """Remove items, given in order, and the blank line that would be left doubled."""
+    kept, at = [], 0
+    for item in items:
+        kept.append(text[at : item.start])
+        before = next((part for part in reversed(kept) if part), "")
+        at = item.end + (text.startswith("\n", item.end) and (before.endswith("\n\n") or before == "\n"))
+    return "".join(kept) + text[at:]
+
+
+def append_block(text: str, block: str) -> str:
+    """Add a block at the end, after a blank line, first closing a code fence that would swallow it."""
+    if not text.strip():
+        return f"{text}{block}\n"
+    text += "" if text.endswith("\n") else "\n"
+    if _is_inside_fence(text):
+        marks = sorted(set(re.findall(r"(?m)^ {0,3}(`{3,}|~{3,})", text)))
+        text += next((f"{mark}\n" for mark in marks if not _is_inside_fence(f"{text}{mark}\n")), "")
+    return text + ("" if text.endswith("\n\n") else "\n") + block + "\n"
+
+
+def _is_inside_fence(text: str) -> bool:
+    return not blank_fences(text + "\nx").endswith("x")
+
+
+def append_to_section(text: str, names: tuple[str, ...], block: str, *, spaced: bool = False) -> str:
+    """Add lines at the end of a section's own text. A missing section is made, under the first name.
+
+    A list item joins the list above it, unless `spaced`.
+    """
+    section = find_section(text, names)
+    if not section:
+        return append_block(text, f"## {names[0]}\n\n{block}")
+    end = next((inner.start for inner in read_sections(text) if inner.start >= section.body), len(text))
+    own = text[section.body : end].rstrip()
+    at = text.find("\n", section.body + len(own)) + 1 or len(text) if own else section.body
+    head, tail = text[:at], text[at:]
+    last = read_items(text, section.body, at)[-1:]
+    continues_list = bool(last) and last[0].end == at and re.match(_BULLET, text[last[0].start : at])
+    if continues_list and re.match(_BULLET, block) and not spaced:
+        return head + ("" if head.endswith("\n") else "\n") + block + "\n" + tail
+    return append_block(head, block) + ("\n" if tail and not tail.startswith("\n") else "") + tail
+
+
+def replace_section(text: str, section: Section, block: str) -> str:
+    """Replace what stands under a heading, keeping the heading."""
+    head = text[: section.body].removesuffix("\n")
+    return f"{head}\n\n{block}\n" + ("\n" if section.end < len(text) else "") + text[section.end :]

@@ -1,0 +1,81 @@
+"""The world outside the vault, read once at the edge: the folder, the environment, the clock and the user's files."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+
+from obsidian_memory.errors import Failure
+from obsidian_memory.formats.text import read_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+APP = "obsidian-memory"
+
+
+class Context:
+    def __init__(self, cwd: str, env: Mapping[str, str]) -> None:
+        self.cwd = cwd
+        self.env = env
+        self.home = os.path.expanduser("~")
+        # OBSIDIAN_MEMORY_NOW, as in 2031-04-09T14:30, replays a history: the example vault and the tests use it.
+        now = env.get("OBSIDIAN_MEMORY_NOW") or time.strftime("%Y-%m-%dT%H:%M")
+        self.today = now[:10]
+        self.clock = now[11:16] or "00:00"
+
+    def path(self, typed: str) -> str:
+        """A path as the user typed it, made absolute."""
+        return os.path.realpath(os.path.join(self.cwd, os.path.expanduser(typed)))
+
+    def _own_folder(self, variable: str, posix: str, windows: str) -> str:
+        if os.path.isabs(self.env.get(variable, "")):
+            return os.path.join(self.env[variable], APP)
+        if sys.platform == "win32":
+            return os.path.join(self.env.get("LOCALAPPDATA") or self.home, APP, windows)
+        return os.path.join(self.home, posix, APP)
+
+    @property
+    def cache_dir(self) -> str:
+        return self._own_folder("XDG_CACHE_HOME", ".cache", "cache")
+
+    @property
+    def state_dir(self) -> str:
+        return self._own_folder("XDG_STATE_HOME", ".local/state", "state")
+
+    @property
+    def settings_path(self) -> str:
+        return os.path.join(self._own_folder("XDG_CONFIG_HOME", ".config", "config"), "config.json")
+
+    def read_settings(self) -> dict[str, object]:
+        """The user's own settings. No vault can change them."""
+        try:
+            settings = json.loads(read_text(self.settings_path))
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+        except ValueError as error:
+            raise Failure(f"{self.settings_path} is not JSON ({error}). Mend it or delete it.") from None
+        if not isinstance(settings, dict):
+            raise Failure(f"{self.settings_path} must hold one JSON object. Mend it or delete it.")
+        return settings
+
+    def save_setting(self, name: str, value: object) -> None:
+        settings = self.read_settings()
+        if settings.get(name) != value:
+            save_private(self.settings_path, json.dumps({**settings, name: value}, indent=2) + "\n")
+
+
+def make_private_folder(path: str) -> None:
+    os.makedirs(path, mode=0o700, exist_ok=True)
+
+
+def save_private(path: str, text: str) -> None:
+    """Replace one of our own small files outside the vault, whole, readable by its owner alone."""
+    make_private_folder(os.path.dirname(path))
+    temporary = f"{path}.{os.getpid()}.tmp"
+    with open(temporary, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(text.encode())
+    os.replace(temporary, path)

@@ -1,0 +1,199 @@
+"""A write in the making: what was read, and what each file is to become. Nothing here touches the disk's content."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import os
+from collections.abc import Callable
+from functools import cached_property
+from itertools import groupby
+from typing import IO, NamedTuple
+
+from obsidian_memory.errors import Refused
+from obsidian_memory.formats.properties import BadProperties, Properties, check_editable
+from obsidian_memory.formats.secrets.scan import mask
+from obsidian_memory.formats.text import decode, encode_like
+from obsidian_memory.vault import layout
+from obsidian_memory.vault.dotenv import project_secrets
+from obsidian_memory.vault.git import ancestors, repository_root
+from obsidian_memory.vault.vault import Vault
+
+
+class Content(NamedTuple):
+    """A file's new bytes, opened only when they are needed. Without a mode, it keeps the one it has."""
+
+    open: Callable[[], IO[bytes]]
+    digest: str
+    mode: int | None = None
+    mtime_ns: int | None = None
+
+
+class Change(NamedTuple):
+    path: str
+    action: str  # created, updated or deleted
+
+
+class Outcome(NamedTuple):
+    """`remarks` are lines for the receipt. `diff` is None unless this was a dry run."""
+
+    vault: Vault
+    changes: list[Change]
+    remarks: list[str]
+    diff: str | None
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def file_digest(file: str) -> str | None:
+    """None when there is no such file."""
+    digest = hashlib.sha256()
+    try:
+        with open(file, "rb") as stream:
+            while chunk := stream.read(1 << 20):
+                digest.update(chunk)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return digest.hexdigest()
+
+
+def contained(root: str, path: str) -> str:
+    """The real place of a vault's file. Refuses a path that climbs out, or that a link leads out."""
+    parts = path.split("/")
+    if any(part.lower() in ("", ".", "..", ".git") for part in parts) or "\\" in path or "\0" in path:
+        raise Refused(f'"{path}" is not a plain path inside the vault. Nothing was written.')
+    file = os.path.realpath(os.path.join(root, *parts))
+    inside = os.path.join(root, "")
+    if not file.startswith(inside) or ".git" in file[len(inside) :].lower().split(os.sep):
+        raise Refused(f"{path} leads out of the vault, to {file}. Nothing was written. Replace the link with a copy.")
+    return file
+
+
+class Edit:
+    """Reads see earlier writes. Text is BOM-less with bare newlines; each file gets its own form back.
+
+    `expected` holds the digest of each file as it was first seen, None where there was none. `planned` holds what it
+    is to become, None to delete it. `folders` are to exist afterwards, even when empty.
+    """
+
+    def __init__(self, vault: Vault) -> None:
+        self.vault = vault
+        self.expected: dict[str, str | None] = {}
+        self.planned: dict[str, Content | None] = {}
+        self.folders: list[str] = []
+        self.remarks: list[str] = []
+        self.texts: dict[str, str | None] = {}
+        self._originals: dict[str, bytes | None] = {}
+
+    @cached_property
+    def _known_secrets(self) -> tuple[str, ...]:
+        cwd = self.vault.context.cwd
+        folders = dict.fromkeys([cwd, repository_root(cwd) or cwd])
+        return tuple(value for folder in folders for value in project_secrets(folder))
+
+    def remark(self, line: str) -> None:
+        if line not in self.remarks:
+            self.remarks.append(line)
+
+    def masked(self, text: str) -> str:
+        """Text without its secrets. `write` does this itself; call it on text that is to become a file's name."""
+        safe = mask(text, self._known_secrets)
+        if safe != text:
+            self.remark("masked: a secret was left out; the rest was kept")
+        return safe
+
+    def original(self, path: str) -> bytes | None:
+        """A note's bytes before this edit."""
+        if path not in self._originals:
+            file = self._locate(path)
+            data = None
+            if os.path.exists(file):
+                if os.path.getsize(file) > layout.MAX_NOTE_BYTES:
+                    raise Refused(f"{path} is over {layout.MAX_NOTE_BYTES:,} bytes. Nothing was written. Split it.")
+                with open(file, "rb") as stream:
+                    data = stream.read()
+            self._originals[path] = data
+            self.expected.setdefault(path, None if data is None else digest_of(data))
+        return self._originals[path]
+
+    def read(self, path: str) -> str | None:
+        if path not in self.texts:
+            data = self.original(path)
+            try:
+                self.texts[path] = None if data is None else decode(data, "strict")
+            except UnicodeDecodeError as error:
+                line = error.object.count(b"\n", 0, error.start) + 1
+                raise Refused(f"{path}:{line}: not UTF-8. Nothing was written. Save the note as UTF-8.") from None
+        return self.texts[path]
+
+    def read_note(self, path: str) -> str | None:
+        """As `read`, but refuses a note whose properties do not parse, where an edit could make things worse."""
+        text = self.read(path)
+        try:
+            check_editable(Properties(text or ""))
+        except BadProperties as error:
+            raise bad_note(path, error) from None
+        return text
+
+    def write(self, path: str, text: str) -> None:
+        """Plan a note's new text. Secrets are masked in the lines that are new; the others are the user's own."""
+        before = self.read(path)
+        if text == before:
+            return
+        known = set((before or "").split("\n")) - {""}
+        runs = ((is_known, "\n".join(lines)) for is_known, lines in groupby(text.split("\n"), known.__contains__))
+        self.texts[path] = text = "\n".join(run if is_known else self.masked(run) for is_known, run in runs)
+        data = encode_like(self.original(path) or b"", text)
+        self.planned[path] = Content(lambda: io.BytesIO(data), digest_of(data))
+
+    def put(self, path: str, content: Content | None) -> None:
+        """Plan exact bytes, unread and unmasked, as a restore needs. None deletes the file."""
+        if path not in self.expected:
+            self.expected[path] = file_digest(self._locate(path))
+        self.planned[path] = content
+
+    def delete(self, path: str) -> None:
+        self.put(path, None)
+        self.texts[path] = None
+
+    def changes(self) -> list[Change]:
+        return [
+            Change(path, "deleted" if content is None else "created" if self.expected[path] is None else "updated")
+            for path, content in self.planned.items()
+            if (content.digest if content else None) != self.expected[path]
+        ]
+
+    def missing_folders(self) -> list[str]:
+        return [folder for folder in self.folders if not os.path.isdir(contained(self.vault.root, folder))]
+
+    def diff(self) -> str:
+        from difflib import unified_diff
+
+        lines = []
+        for path, action in self.changes():
+            if not path.lower().endswith(".md") and path not in self.texts:
+                lines.append(f"{action}: {path}")
+                continue
+            content = self.planned[path]
+            with content.open() if content else io.BytesIO() as stream:
+                sides = (self.original(path) or b"", stream.read(layout.MAX_NOTE_BYTES))
+            before, after = (mask(decode(side), self._known_secrets).splitlines() for side in sides)
+            lines += unified_diff(before, after, f"a/{path}", f"b/{path}", n=1, lineterm="")
+        return "\n".join(lines)
+
+    def _locate(self, path: str) -> str:
+        file = contained(self.vault.root, path)
+        if os.path.exists(file):
+            if not os.path.isfile(file):
+                raise Refused(f"{path} is not a regular file. Nothing was written. Move it out of the way.")
+        elif os.path.exists(self.vault.file(layout.placeholder_of(path))):
+            raise Refused(f"{path} is in iCloud, not on this disk. Nothing was written. Download it and try again.")
+        elif os.path.isfile(next(filter(os.path.exists, ancestors(file)))):
+            raise Refused(f"a file stands where {path} needs a folder. Nothing was written. Move it out of the way.")
+        return file
+
+
+def bad_note(path: str, error: BadProperties) -> Refused:
+    return Refused(f"{path}:{error.line}: bad properties: {error.reason}. Nothing was written. Mend that line.")

@@ -1,0 +1,93 @@
+"""One walk over a vault: every file's name, and a stamp for each note that changes whenever the note does."""
+
+from __future__ import annotations
+
+import os
+import time
+from array import array
+
+from obsidian_memory.vault import layout
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+# The stamp of a note so fresh that a second edit could still leave its times unchanged. It never counts as known.
+UNSETTLED = 0
+_SKIPPED_FOLDERS = (layout.GRAPH_OUTPUT.rstrip("/"), "node_modules")
+_SECOND = 10**9
+_CLOCK_TICK = _SECOND // 50
+
+
+class Scan:
+    """Dot files and dot folders are left out, as Obsidian leaves them out.
+
+    `folders` maps a folder, as "" or "a/b/", to its notes' names and their stamps. `others` are the files that are
+    not Markdown, `placeholders` those that iCloud has not downloaded, and `unreadable` what could not be looked at.
+    """
+
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self.folders: dict[str, tuple[list[str], array[int]]] = {}
+        self.others: list[str] = []
+        self.placeholders: list[str] = []
+        self.unreadable: list[str] = []
+        self._followed = [root]
+        pending = [""]
+        while pending:
+            folder = pending.pop()
+            try:
+                pending += self._read_folder(folder)
+            except OSError:
+                if not folder:
+                    raise
+                self.unreadable.append(folder)
+
+    def notes(self) -> Iterator[str]:
+        return (folder + name for folder, (names, _) in self.folders.items() for name in names)
+
+    def files(self) -> list[str]:
+        """Everything that a link can point to."""
+        return [*self.notes(), *self.others, *self.placeholders]
+
+    def _read_folder(self, folder: str) -> list[str]:
+        names: list[str] = []
+        stamps = array("q")
+        below = []
+        now = time.time_ns()
+        with os.scandir(os.path.join(self.root, folder)) as entries:
+            for entry in entries:
+                name = entry.name
+                if name[0] == ".":
+                    if name.endswith(".icloud"):
+                        self.placeholders.append(folder + name[1 : -len(".icloud")])
+                elif entry.is_dir():
+                    if name not in _SKIPPED_FOLDERS and (not entry.is_symlink() or self._follows(entry.path)):
+                        below.append(f"{folder}{name}/")
+                elif not name.endswith((".md", ".MD", ".Md")):
+                    self.others.append(folder + name)
+                elif not entry.is_file():
+                    self.unreadable.append(folder + name)
+                else:
+                    try:
+                        stat = entry.stat()
+                    except OSError:
+                        self.unreadable.append(folder + name)
+                        continue
+                    changed = stat.st_ctime_ns
+                    age = now - changed
+                    fresh = age < 3 * _SECOND and age > -_SECOND and (age < _CLOCK_TICK or changed % _SECOND == 0)
+                    names.append(name)
+                    stamps.append(UNSETTLED if fresh else hash((stat.st_mtime_ns, changed, stat.st_size)))
+        if names:
+            self.folders[folder] = names, stamps
+        return below
+
+    def _follows(self, link: str) -> bool:
+        """Like Obsidian, follow a linked folder only to a place apart from the vault and from other links."""
+        target = os.path.join(os.path.realpath(link), "")
+        seen = [os.path.join(folder, "") for folder in self._followed]
+        if any(target.startswith(folder) or folder.startswith(target) for folder in seen):
+            return False
+        self._followed.append(target)
+        return True

@@ -1,0 +1,42 @@
+"""One vault: its folder and the settings in its VAULT.md."""
+
+from __future__ import annotations
+
+import os
+
+from obsidian_memory.formats.note import Note
+from obsidian_memory.formats.text import read_text
+from obsidian_memory.vault import layout
+from obsidian_memory.vault.context import Context
+
+
+class Vault:
+    """Any existing folder can be one. `is_marked` tells whether it has been bootstrapped."""
+
+    def __init__(self, root: str, context: Context) -> None:
+        self.root = root
+        self.context = context
+        self.is_astro = root.replace(os.sep, "/").endswith("/" + layout.ASTRO_NOTES)
+        text = self.read(layout.MARKER)
+        self.is_marked = text is not None
+        self.marker = Note(layout.MARKER, text or "")
+        self.subject = self.marker.field("subject")
+        self.language = "zh" if self.marker.field("language").lower().startswith("zh") else "en"
+        self.frontmatter = not self.is_astro and self.marker.field("frontmatter").lower() not in ("false", "no", "off")
+        self.is_shared = self.marker.field("scope").lower() == "project"
+
+    def file(self, path: str) -> str:
+        return os.path.join(self.root, *path.split("/"))
+
+    def read(self, path: str) -> str | None:
+        """A note's text for reading, not for editing: bad bytes are replaced. None when there is no such file."""
+        try:
+            return read_text(self.file(path))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def warnings(self) -> list[str]:
+        """What a reader should know before trusting this vault. The command line prints these for every read."""
+        if os.path.exists(self.file(f"{layout.PRIVATE_FOLDER}/journal/plan.json")):
+            return [f"a write to {self.root} has not finished, so notes may be half changed; the next write mends it"]
+        return []
