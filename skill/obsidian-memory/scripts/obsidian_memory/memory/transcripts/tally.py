@@ -1,0 +1,127 @@
+"""Counts what a conversation holds that was never recorded. It can be saved, and carried on when more is written."""
+
+from __future__ import annotations
+
+import json
+from zlib import crc32
+
+from obsidian_memory.formats.transcripts.events import CHANGE, COMMAND, FAILED, PROMPT, REPLY, SLASH, TOOL, Event
+from obsidian_memory.memory.transcripts import roles
+
+# A reply this long says something, even to a prompt that says nothing.
+TELLING_REPLY = 400
+
+
+class Turn:
+    """One prompt and all that the agent did about it. After a closeout, the rest of a turn is one without a prompt."""
+
+    def __init__(self, start: int) -> None:
+        self.start = start
+        self.opening = ""
+        self.preview = ""
+        self.is_courtesy = False
+        self.is_copy = False
+        self.said = 0
+        self.replied = 0
+        self.commands = 0
+        self.files: list[int] = []
+        self.roles: list[str] = []
+
+    def add(self, event: Event) -> str:
+        """Takes in the event, and gives its role if it has one."""
+        role = ""
+        if event.kind in (PROMPT, SLASH) and event.text:
+            self.opening, self.preview, self.said = event.kind, event.text, len(event.text.encode())
+            self.is_courtesy = roles.is_courtesy(event.text)
+            role = roles.TEND if event.text.startswith(roles.OUR_SLASH_COMMANDS) else ""
+        elif event.kind == REPLY:
+            self.replied += len(event.text.encode())
+        elif event.kind == COMMAND:
+            role = roles.command_role(event.text)
+            self.commands += role == roles.WORK
+        elif event.kind == CHANGE and roles.is_work_file(event.text):
+            role = roles.WORK
+            self.files.append(crc32(event.text.encode()))
+        elif event.kind == TOOL:
+            role = roles.LOOK
+        if role and role not in self.roles:
+            self.roles.append(role)
+        return role
+
+    @property
+    def counts(self) -> bool:
+        """Whether the turn may hold something to record."""
+        if self.is_copy:
+            return False
+        if not self.opening:
+            return bool(self.files)
+        if roles.WORK in self.roles:
+            return True
+        if roles.TEND in self.roles or self.roles == [roles.ASK]:
+            return False
+        if self.is_courtesy:
+            return self.replied >= TELLING_REPLY
+        return self.opening == PROMPT or self.replied > 0
+
+
+class Tally:
+    """The sum of the turns that count, from `start` on. Files are kept as checksums of their paths."""
+
+    def __init__(self, position: int = 0) -> None:
+        self.since = position
+        self.start: int | None = None
+        self.preview = ""
+        self.prompts = 0
+        self.dialogue = 0
+        self.commands = 0
+        self.files: list[int] = []
+        self.turn = Turn(position)
+        # A closeout that has been called and has not failed so far: its call, and the position after it.
+        self.closing: tuple[str, int] | None = None
+
+    def add(self, event: Event, start: int, end: int, is_copy: bool) -> Tally:
+        """The tally with this event, which lies between two positions, in it: a new one if a closeout came first."""
+        if self.closing and event.kind in (PROMPT, SLASH, REPLY, CHANGE):
+            return Tally(self.closing[1]).add(event, start, end, is_copy)
+        if self.closing and event.kind == FAILED and event.id == self.closing[0]:
+            self.closing = None
+        if event.kind in (PROMPT, SLASH):
+            self._end_turn(start)
+            self.turn.is_copy = is_copy
+        if self.turn.add(event) == roles.CLOSEOUT:
+            self.closing = (event.id, end)
+        return self
+
+    def total(self) -> Tally:
+        """The tally as it would be if the conversation ended here."""
+        if self.closing:
+            return Tally(self.closing[1])
+        total = Tally.loads(self.dumps())
+        total._end_turn(0)
+        return total
+
+    @property
+    def substance(self) -> int:
+        """Roughly, bytes of dialogue, with prompts, commands and files priced in the same coin."""
+        return self.dialogue + 300 * self.prompts + 100 * self.commands + 1000 * len(self.files)
+
+    def _end_turn(self, position: int) -> None:
+        turn, self.turn = self.turn, Turn(position)
+        if turn.counts:
+            self.start = turn.start if self.start is None else self.start
+            self.preview = self.preview or turn.preview
+            self.prompts += bool(turn.opening)
+            # One pasted log must not outweigh a day's work.
+            self.dialogue += min(turn.said, 1000) + min(turn.replied, 2000)
+            self.commands += turn.commands
+            self.files = sorted({*self.files, *turn.files})
+
+    def dumps(self) -> str:
+        return json.dumps({**vars(self), "turn": vars(self.turn)})
+
+    @staticmethod
+    def loads(text: str) -> Tally:
+        tally, values = Tally(), json.loads(text)
+        vars(tally.turn).update(values.pop("turn"))
+        vars(tally).update(values)
+        return tally
