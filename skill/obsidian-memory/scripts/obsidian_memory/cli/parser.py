@@ -6,6 +6,7 @@ import argparse
 import sys
 
 from obsidian_memory.errors import Failure
+from obsidian_memory.program import PROGRAM, SCRIPT
 from obsidian_memory.version import VERSION
 
 TYPE_CHECKING = False
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import NoReturn
 
-PROGRAM = "memory_capture.py"
 GROUPS = {
     "Every day": {
         "brief": "where things stand: interrupted task, open loops, recent days",
@@ -54,7 +54,7 @@ COMMANDS = {name: summary for group in GROUPS.values() for name, summary in grou
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise Failure(f"{message}. Nothing was written. See `{self.prog.partition(' ')[2]} --help`.")
+        raise Failure(f"{message}. Nothing was written. See `{self.prog} --help`.")
 
 
 def overview() -> str:
@@ -75,7 +75,7 @@ def build_parser(name: str) -> Parser:
     command = load_command(name)
     parser = Parser(
         prog=f"{PROGRAM} {name}",
-        description=command.__doc__,
+        description=str(command.__doc__).replace(f" {SCRIPT} ", f" {PROGRAM} "),
         # A fixed width spares argparse the import of shutil.
         formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=28, width=100),
     )

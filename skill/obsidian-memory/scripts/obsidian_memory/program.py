@@ -1,0 +1,9 @@
+"""The command's name as the user called it, for help and for messages that say what to run next."""
+
+import os
+import sys
+
+SCRIPT = "memory_capture.py"
+_INSTALLED = "obsidian-memory"
+# The wheel's launcher ends in .exe on Windows.
+PROGRAM = _INSTALLED if os.path.basename(sys.argv[0]).startswith(_INSTALLED) else SCRIPT
