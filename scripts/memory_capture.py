@@ -4,7 +4,7 @@
 import os
 import sys
 
-sys.path[0] = os.path.join(os.path.dirname(sys.path[0]), "skill", "obsidian-memory", "scripts")
+sys.path.insert(0, os.path.join(os.path.dirname(sys.path[0]), "skill", "obsidian-memory", "scripts"))
 
 from obsidian_memory.cli.main import main
 

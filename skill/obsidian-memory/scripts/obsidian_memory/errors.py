@@ -8,6 +8,11 @@ class Failure(Exception):
 
     exit_code = 2
 
+    @property
+    def cause(self) -> str:
+        """The message for a receipt, where the rest of the write did land."""
+        return str(self).replace(" Nothing was written.", "")
+
 
 class Refused(Failure):
     """The command understood the request and declined it."""

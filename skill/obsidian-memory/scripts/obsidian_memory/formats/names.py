@@ -33,11 +33,21 @@ def nearly_same(first: frozenset[str], second: frozenset[str]) -> bool:
     differing = first ^ second
     if len(differing) > 2 or not first or not second:
         return False
-    if any(word in _NEGATIONS or any(map(str.isdigit, word)) for word in differing):
+    if any(map(_sets_apart, differing)):
         return False
     if len(differing) == 2:
         return len(first) == len(second) and _is_typo(*differing)
     return not differing or len(first & second) >= 4
+
+
+def same_task(first: frozenset[str], second: frozenset[str]) -> bool:
+    """Whether two wordings' content words name one piece of work: one is nearly the other, or a fair part of it."""
+    short, long = sorted((first, second), key=len)
+    return nearly_same(first, second) or (short <= long and bool(short) and len(short) >= min(2, len(long) / 3))
+
+
+def _sets_apart(word: str) -> bool:
+    return word in _NEGATIONS or any(map(str.isdigit, word))
 
 
 def _is_typo(first: str, second: str) -> bool:

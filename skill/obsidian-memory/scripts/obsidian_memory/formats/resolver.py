@@ -32,7 +32,12 @@ class Resolver:
         self._by_name: dict[str, list[str]] = {}
         self._by_ending: dict[str, dict[str, list[str]]] = {}
         for path in paths:
-            self._by_name.setdefault(fold(path.rpartition("/")[2]), []).append(path)
+            self.add(path)
+
+    def add(self, path: str) -> None:
+        name = fold(path.rpartition("/")[2])
+        self._by_name.setdefault(name, []).append(path)
+        self._by_ending.pop(name, None)
 
     def resolve(self, link_path: str, source: str) -> str | None:
         """The file that `Link.path` leads to from the note `source`. An empty path is that note itself."""

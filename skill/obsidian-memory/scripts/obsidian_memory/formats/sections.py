@@ -117,32 +117,48 @@ def without_items(text: str, items: Iterable[Item]) -> str:
         kept.append(text[at : item.start])
         before = next((part for part in reversed(kept) if part), "")
         at = item.end + (text.startswith("\n", item.end) and (before.endswith("\n\n") or before == "\n"))
-    return "".join(kept) + text[at:]
+    head = "".join(kept)
+    return head[:-1] if at == len(text) and head.endswith("\n\n") else head + text[at:]
 
 
 def append_block(text: str, block: str) -> str:
     """Add a block at the end, after a blank line, first closing a code fence that would swallow it."""
     if not text.strip():
         return f"{text}{block}\n"
-    text += "" if text.endswith("\n") else "\n"
-    if _is_inside_fence(text):
-        marks = sorted(set(re.findall(r"(?m)^ {0,3}(`{3,}|~{3,})", text)))
-        text += next((f"{mark}\n" for mark in marks if not _is_inside_fence(f"{text}{mark}\n")), "")
+    text = close_fence(text if text.endswith("\n") else text + "\n")
     return text + ("" if text.endswith("\n\n") else "\n") + block + "\n"
+
+
+def close_fence(text: str) -> str:
+    """Close a code fence that is still open at the end of these whole lines."""
+    if not _is_inside_fence(text):
+        return text
+    marks = sorted(set(re.findall("`{3,}|~{3,}", text)))
+    return text + next((f"{mark}\n" for mark in marks if not _is_inside_fence(f"{text}{mark}\n")), "")
 
 
 def _is_inside_fence(text: str) -> bool:
     return not blank_fences(text + "\nx").endswith("x")
 
 
-def append_to_section(text: str, names: tuple[str, ...], block: str, *, spaced: bool = False) -> str:
-    """Add lines at the end of a section's own text. A missing section is made, under the first name.
+def insert_block(text: str, at: int, block: str) -> str:
+    """Put a block at the start of a line, with a blank line on each side."""
+    tail = text[at:]
+    return append_block(text[:at], block) + ("\n" if tail and not tail.startswith("\n") else "") + tail
 
-    A list item joins the list above it, unless `spaced`.
+
+def append_to_section(
+    text: str, names: tuple[str, ...], block: str, *, spaced: bool = False, before: Iterable[str] = ()
+) -> str:
+    """Add lines at the end of a section's own text. A list item joins the list above it, unless `spaced`.
+
+    A missing section is made under the first of its names: above the first section named in `before`, else last.
     """
     section = find_section(text, names)
     if not section:
-        return append_block(text, f"## {names[0]}\n\n{block}")
+        following = find_section(text, before)
+        at = following.start if following and following.level > 1 else len(text)
+        return insert_block(text, at, f"## {names[0]}\n\n{block}")
     end = next((inner.start for inner in read_sections(text) if inner.start >= section.body), len(text))
     own = text[section.body : end].rstrip()
     at = text.find("\n", section.body + len(own)) + 1 or len(text) if own else section.body
@@ -151,7 +167,7 @@ def append_to_section(text: str, names: tuple[str, ...], block: str, *, spaced: 
     continues_list = bool(last) and last[0].end == at and re.match(_BULLET, text[last[0].start : at])
     if continues_list and re.match(_BULLET, block) and not spaced:
         return head + ("" if head.endswith("\n") else "\n") + block + "\n" + tail
-    return append_block(head, block) + ("\n" if tail and not tail.startswith("\n") else "") + tail
+    return insert_block(text, at, block)
 
 
 def replace_section(text: str, section: Section, block: str) -> str:

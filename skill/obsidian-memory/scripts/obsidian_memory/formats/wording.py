@@ -45,6 +45,9 @@ _WORDS = {
     "recorded": ("Recorded at {time}", "记录于 {time}"),
     "recorded_for": ("Recorded at {time} for {project}", "记录于 {time}，项目 {project}"),
     "untitled": ("Notes", "随记"),
+    # VAULT.md
+    "vault": ("About this memory", "关于这个记忆库"),
+    "terms": ("Terms", "术语"),
     # Generated pages
     "index": ("Index", "索引"),
     "project": ("Projects", "项目"),
@@ -70,5 +73,6 @@ def word(key: str, language: str) -> str:
     return _WORDS[key][LANGUAGES.index(language)]
 
 
-def spellings(key: str) -> tuple[str, ...]:
-    return _WORDS[key]
+def spellings(key: str, language: str = "en") -> tuple[str, ...]:
+    """Both spellings, that of the given language first."""
+    return _WORDS[key] if language == "en" else _WORDS[key][::-1]

@@ -27,6 +27,9 @@ PRIVATE_FOLDER = ".obsidian-memory"
 PROJECT_VAULT = "docs/vault"
 ASTRO_NOTES = ".astro/notes"
 
+# The page that holds the loops and the picture of work that belongs to no project.
+GENERAL_PROJECT = "General"
+
 FORMAT_VERSION = 1
 MAX_NOTE_BYTES = 20_000_000
 

@@ -26,7 +26,9 @@ class Repository:
         self.git_dir = common_dir(root)
         self.remote = read_remote(self.git_dir)
         main_tree = os.path.dirname(self.git_dir) if os.path.basename(self.git_dir) == ".git" else root
-        self.name = self.remote.rpartition("/")[2] or os.path.basename(main_tree)
+        parent, folder = os.path.split(main_tree)
+        self.name = folder if self.remote.rpartition("/")[2] in ("", folder.lower()) else self.remote.rpartition("/")[2]
+        self.parent_name = os.path.basename(parent)
 
     def root_commit(self, may_run_git: bool) -> str:
         """The first commit, or "". Git is asked once for each clone; the answer is kept in the user's cache."""

@@ -1,0 +1,68 @@
+"""Record a finished task from one JSON object on stdin. Every key is optional; repeating it is harmless.
+
+  task, project      titles; the project defaults to this repository
+  changed            lines for the day's note
+  decisions          [{title, why, rejected[]}]
+  bugs               [{title, error, cause, fix}]
+  notes              [{type, title, text}]; type: reference, lesson, concept, entity, person, area, synthesis
+  facts              [{kind, text, importance}]
+  open, done         loops to open, and to tick by their words
+  state              where the project stands now; replaces the last one
+  from               an inbox id, when this closes out a transcript or a clip
+
+A decision, bug or note may also have files[], source, supersedes (a title or path), revisit_after,
+confidence, keywords[], tags[] and distinct. An existing title adds to that note.
+
+Example:
+  memory_capture.py closeout <<'JSON'
+  {"task": "Speed up the export", "changed": ["Rows are streamed"],
+   "decisions": [{"title": "Stream exports as CSV", "why": "XLSX needs the whole file in memory"}]}
+  JSON
+"""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from obsidian_memory.cli import options
+from obsidian_memory.cli.result import Result, receipt
+from obsidian_memory.errors import Failure
+from obsidian_memory.memory.closeout.shape import read_closeout
+from obsidian_memory.memory.closeout.task import record_task, task_title
+from obsidian_memory.memory.remember import Facts, is_personal, personal_vault, remember
+from obsidian_memory.memory.writing import write_memory
+from obsidian_memory.vault.context import Context
+from obsidian_memory.vault.discover import find_vault
+from obsidian_memory.vault.project import find_repository
+from obsidian_memory.vault.vault import Vault
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_one_vault(parser)
+    options.add_dry_run(parser)
+
+
+def run(args: Namespace, context: Context) -> Result:
+    request = read_closeout(options.read_json_object())
+    vault = find_vault(context, args.workspace, args.use_global)
+    repository = find_repository(context)
+    personal = [fact for fact in request.get("facts", []) if is_personal(fact) and args.workspace is None]
+    own = personal_vault(vault) if personal else vault
+    if own.root != vault.root:
+        request["facts"] = [fact for fact in request["facts"] if not is_personal(fact)]
+    outcome = write_memory(
+        vault,
+        f"closeout: {task_title(request)}",
+        lambda draft: record_task(draft, request, repository, context.today),
+        dry_run=args.dry_run,
+    )
+    notes = _keep_preferences(own, personal, args.dry_run) if own.root != vault.root else []
+    return receipt(outcome, "Recorded", notes)
+
+
+def _keep_preferences(vault: Vault, facts: Facts, dry_run: bool) -> list[str]:
+    try:
+        outcome = write_memory(vault, "remember", lambda draft: remember(draft, facts), dry_run=dry_run)
+    except Failure as error:
+        return [f"preferences not kept; `remember` them once this is mended: {error.cause}"]
+    return [f"preferences go to your own vault: {vault.root}", *outcome.remarks] if outcome.changes else []

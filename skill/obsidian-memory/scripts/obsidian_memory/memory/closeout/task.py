@@ -1,0 +1,120 @@
+"""Records one finished task: its section in the day, its notes, its facts and its project's picture, all linked."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+
+from obsidian_memory.formats import markdown
+from obsidian_memory.formats.days import Task, add_task, extend_task, read_tasks
+from obsidian_memory.formats.links import find_links
+from obsidian_memory.formats.names import title_key
+from obsidian_memory.formats.note import stem, unescape
+from obsidian_memory.formats.sections import read_items
+from obsidian_memory.formats.text import one_line, shorten
+from obsidian_memory.memory import projects
+from obsidian_memory.memory.checkpoint import clear_finished
+from obsidian_memory.memory.closeout.identity import place
+from obsidian_memory.memory.closeout.notes import Origin, create_note, fill_note
+from obsidian_memory.memory.closeout.shape import Request
+from obsidian_memory.memory.draft import Draft
+from obsidian_memory.memory.remember import ensure_day, fact_lines
+from obsidian_memory.memory.request import map_strings
+from obsidian_memory.vault import layout
+from obsidian_memory.vault.git import repository_root
+from obsidian_memory.vault.project import Repository
+
+
+def task_title(request: Request) -> str:
+    titles = [item["title"] for key in ("decisions", "bugs", "notes") for item in request.get(key, [])]
+    return one_line(request.get("task") or shorten(next(iter(titles + request.get("changed", [])), ""), 80))
+
+
+def record_task(draft: Draft, request: Request, repository: Repository | None, date: str) -> None:
+    request = map_strings(request, draft.edit.masked)
+    title = task_title(request) or draft.word("untitled")
+    page = projects.ensure_project(draft, request.get("project", ""), repository, date)
+    project = stem(page)
+    day = ensure_day(draft, date)
+    text = draft.note(day).text
+    namesakes = [task for task in read_tasks(text) if title_key(task.title) == title_key(unescape(title))]
+    earlier = next((task for task in namesakes if task.id and task.project == project), None)
+    heading = _heading(text, earlier, markdown.heading(title), project if namesakes else "")
+    said = {item.text for item in read_items(text, earlier.body, earlier.footer)} if earlier else set()
+
+    origin = Origin(
+        date, draft.link(day, heading), draft.link(page) if page else "", repository.root if repository else ""
+    )
+    about_notes = _write_notes(draft, request, origin, project, said)
+    lines = [
+        *(draft.text(line) for line in request.get("changed", [])),
+        *about_notes,
+        *_update_picture(draft, request, page, date, said),
+    ]
+    lines = [f"- {line}" for line in dict.fromkeys(lines)] + fact_lines(draft, request.get("facts", []))
+    if earlier:
+        draft.edit.write(day, extend_task(text, earlier, lines))
+    else:
+        clock = draft.vault.context.clock
+        recorded = draft.word("recorded_for" if page else "recorded").format(time=clock, project=origin.project)
+        seed = os.fsencode(repr((date, heading, project, lines, clock, len(text))))
+        in_git = bool(repository_root(draft.vault.root))
+        draft.edit.write(day, add_task(text, heading, lines, recorded, hashlib.sha256(seed).hexdigest()[:6], in_git))
+        if page:
+            projects.add_recent_task(draft, page, date, heading, title)
+    if page:
+        draft.touch(page, date)
+    clear_finished(draft, title, project)
+
+
+def _heading(text: str, earlier: Task | None, title: str, project: str) -> str:
+    """A link leads to the first heading of its name, so a second task of one title takes its project's name."""
+    if earlier:
+        return text[earlier.start : earlier.body].strip().removeprefix("## ")
+    return f"{title} ({project})" if project else title
+
+
+def _write_notes(draft: Draft, request: Request, origin: Origin, project: str, said: set[str]) -> list[str]:
+    items = [("decision", item) for item in request.get("decisions", [])]
+    items += [("bug", item) for item in request.get("bugs", [])]
+    items += [(item.get("type", "reference"), item) for item in request.get("notes", [])]
+    first_links = (link for line in said if line.startswith("**") for link in find_links(line)[:1])
+    written = {path for link in first_links if (path := draft.resolver.resolve(link.path, ""))}
+    placements = []
+    for kind, item in items:
+        placements.append(place(draft, kind, item, project, origin.date, written))
+        if placements[-1].is_new:
+            create_note(draft, kind, item, placements[-1], origin)
+    lines = []
+    for (kind, item), placement in zip(items, placements):
+        fill_note(draft, item, placement, origin)
+        verb = {"decision": "decided", "bug": "fixed" if "fix" in item else "found"}.get(kind, "noted")
+        replaced = (
+            draft.word("replacing") + ", ".join(map(draft.link, placement.replaces)) if placement.replaces else ""
+        )
+        lines.append(f"**{draft.word(verb)}** {draft.link(placement.path)}{replaced}")
+    return lines
+
+
+def _update_picture(draft: Draft, request: Request, page: str, date: str, said: set[str]) -> list[str]:
+    """What this task has said before is not applied again: a later task may have moved the picture on."""
+    if not request.keys() & {"open", "done", "state"}:
+        return []
+    page = page or projects.ensure_project(draft, layout.GENERAL_PROJECT, None, date)
+
+    def labelled(key: str, line: str) -> str:
+        return f"**{draft.word(key)}** {line}"
+
+    done = [line for line in map(draft.text, request.get("done", [])) if labelled("closed", line) not in said]
+    lines = [labelled("closed", line) for line in projects.close_loops(draft, page, done)]
+    opened = [line for line in map(draft.text, request.get("open", [])) if labelled("opened", line) not in said]
+    projects.open_loops(draft, page, opened, date)
+    lines += [labelled("opened", line) for line in opened]
+    state = draft.text(request.get("state", ""))
+    if state and labelled("state", state) not in said:
+        lines.append(labelled("state", state))
+        # Catching up on an old conversation must not put an old picture over a newer one.
+        if date == draft.vault.context.today or date >= draft.note(page).updated:
+            projects.set_state(draft, page, state)
+    draft.touch(page, date)
+    return lines
