@@ -93,6 +93,10 @@ def test_codex_without_events_uses_what_the_model_saw(read):
     assert read(lines(bare)) == STORY
 
 
+def test_codex_caught_between_the_two_tellings_of_a_prompt(read):
+    assert read(lines(sample_rows("codex")[:7])) == []
+
+
 def test_codex_subagent_is_no_conversation(read):
     header, *rest = sample_rows("codex")
     header["payload"]["source"] = {"subagent": {"thread_spawn": {"depth": 1}}}

@@ -42,7 +42,7 @@ class Rollout:
     def __init__(self, head: Iterator[Row]) -> None:
         source = object_at(object_at(next(head, {}), "payload"), "source")
         self.is_subagent = "subagent" in source
-        self.has_screen_events = any(_screen_dialogue(row) for row in head)
+        self.has_screen_events = _has_screen_events(head)
         self.told: set[tuple[str, str, str]] = set()
 
     def events(self, row: Row, following: Row, cwd: str) -> list[Event]:
@@ -67,6 +67,17 @@ class Rollout:
         new = not event.id or telling not in self.told
         self.told.add(telling)
         return new
+
+
+def _has_screen_events(head: Iterator[Row]) -> bool:
+    any_event = answered = False
+    for row in head:
+        if _screen_dialogue(row):
+            return True
+        any_event |= row.get("type") == "event_msg"
+        answered |= object_at(row, "payload").get("role") == "assistant"
+    # A rollout that has only just begun may be one line short of its first prompt's event.
+    return any_event and not answered
 
 
 def _screen_dialogue(row: Row) -> list[Event]:

@@ -25,7 +25,8 @@ NO_MARK = -1
 class Conversation:
     """`size` and `modified` are the source's when it was last read, up to `position` and in the light of `mark`.
 
-    The preview, summary and substance describe the part that waits. `shown` is where the last digest ended.
+    The preview, summary and substance describe the part that waits. `shown` is where the last digest ended,
+    until all that was read has been recorded.
     """
 
     def __init__(
@@ -76,6 +77,8 @@ class Conversation:
 
         `is_copy` tells from a prompt's fingerprint whether another conversation has that turn, as after a fork.
         """
+        if mark != self.mark and mark >= self.position:
+            self.shown = 0
         if self.source.is_memory_file:
             self._read_memory_file(mark)
             return 0

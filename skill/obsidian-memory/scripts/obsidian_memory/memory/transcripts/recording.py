@@ -30,8 +30,9 @@ def mark_done(context: Context, vault: Vault, conversation: Conversation) -> lis
     if not conversation.waits:
         return []
     source = conversation.source
-    was_shown = conversation.shown > conversation.start
-    until = conversation.shown if was_shown else conversation.position
+    until = conversation.shown or conversation.position
+    if until <= conversation.start:
+        return [f"{conversation.id} has a newer part, which still waits: `inbox show {conversation.id}`"]
     try:
         source_size = (
             source.size if source.is_memory_file else conversation.transcript().size(conversation.start, until)

@@ -36,9 +36,11 @@ def _home(context: Context, cwd: str) -> tuple[Repository | None, Vault | None]:
     try:
         folder = os.path.realpath(cwd)
         repository = find_repository(context, folder)
-        # A worktree may be on a branch from before the project had a vault.
-        main_tree = os.path.dirname(repository.git_dir) if repository else folder
-        return repository, local_vault(context, folder) or local_vault(context, main_tree)
+        vault = local_vault(context, folder)
+        if not vault and repository and (main_tree := os.path.dirname(repository.git_dir)) != repository.root:
+            # A worktree may be on a branch from before the project had a vault.
+            vault = local_vault(context, main_tree)
+        return repository, vault
     except OSError:  # A folder that we may no longer look into.
         return None, None
 
