@@ -1,20 +1,25 @@
-"""Find and mask secrets in text."""
+"""Find and mask secrets in text.
+
+Each rule lives in a sibling module and yields spans; this one joins them. A rule looks closely only near a cue that
+it found at C speed, and only a bounded way around it, so time is linear in the text.
+"""
 
 from __future__ import annotations
 
-import re
+from obsidian_memory.formats.secrets.commands import command_passwords, url_passwords
+from obsidian_memory.formats.secrets.labels import labelled_values
+from obsidian_memory.formats.secrets.private_keys import private_keys
+from obsidian_memory.formats.secrets.tokens import tokens
+from obsidian_memory.formats.secrets.view import View
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Iterator
+
+    from obsidian_memory.formats.secrets.view import Span
 
 MASK = "[redacted]"
-RULES = {
-    "private-key": r"-----BEGIN [A-Z ]*PRIVATE KEY-----\s*([^-\[]*[^-\[\s])",
-    "provider-token": r"\b((?:sk-|gh[pos]_|github_pat_|glpat-|xox[bp]-|AKIA|AIza|hf_|npm_)(?=[\w-]*\d)[\w-]{16,})",
-    "url-password": r"://[^\s/:@]*:([^\s/@\[$<]+)@",
-    "password": r"(?i)(?:password|secret|token|api_?key)[\"']?(?: ?[:=]| is) ?[\"']?((?=\w*\d)[a-z][^\s\"']{7,})",
-}
+RULES = (private_keys, tokens, url_passwords, command_passwords, labelled_values)
 
 
 class Secret:
@@ -28,17 +33,44 @@ class Secret:
 
 def find_secrets(text: str, known: Iterable[str] = ()) -> list[Secret]:
     """The secrets in `text`, in order and without overlap. `known` values count wherever they stand."""
-    rules = [*RULES.items(), *(("known-value", f"({re.escape(value)})") for value in known)]
+    view = View(text)
+    spans = [span for rule in RULES for span in rule(view)]
+    spans.extend(_known_values(text, known))
+    spans.sort(key=lambda span: span[0])
     found: list[Secret] = []
-    for (start, end), rule in sorted((m.span(1), rule) for rule, pattern in rules for m in re.finditer(pattern, text)):
-        if not found or start >= found[-1].end:
-            found.append(Secret(start, end, text.count("\n", 0, start) + 1, rule))
+    line, counted = 1, 0
+    for start, end, rule in spans:
+        if found and start <= found[-1].end:
+            found[-1].end = max(found[-1].end, end)
+        else:
+            line, counted = line + text.count("\n", counted, start), start
+            found.append(Secret(start, end, line, rule))
     return found
 
 
 def mask(text: str, known: Iterable[str] = ()) -> str:
-    """`text` with each secret's value replaced, line for line."""
-    for secret in reversed(find_secrets(text, known)):
-        lines = text.count("\n", secret.start, secret.end) + 1
-        text = text[: secret.start] + "\n".join([MASK] * lines) + text[secret.end :]
-    return text
+    """`text` with each secret's value replaced by MASK, line for line."""
+    pieces, kept = [], 0
+    for secret in find_secrets(text, known):
+        start, end = secret.start, secret.end
+        # Inside brackets the mask would turn into a wikilink.
+        if start > kept and text[start - 1] == "[" and text.startswith("]", end):
+            start, end = start - 1, end + 1
+        first, *rest = text[start:end].split("\n")
+        pieces += [text[kept:start], MASK, "\r" * first.endswith("\r"), *("\n" + _mask_line(line) for line in rest)]
+        kept = end
+    return "".join([*pieces, text[kept:]])
+
+
+def _mask_line(line: str) -> str:
+    """Keep the indent and quote marks, on which the YAML or Markdown around a block depends."""
+    content = line.lstrip(" \t>").rstrip("\r")
+    return line.replace(content, MASK, 1) if content else line
+
+
+def _known_values(text: str, known: Iterable[str]) -> Iterator[Span]:
+    for value in known:
+        at = -1 if value in MASK else text.find(value)
+        while at >= 0:
+            yield at, at + len(value), "known-value"
+            at = text.find(value, at + len(value))

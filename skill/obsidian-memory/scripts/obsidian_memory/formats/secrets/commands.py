@@ -1,0 +1,79 @@
+"""Passwords known by their position: in a URL, or after a program's one-letter flag."""
+
+from __future__ import annotations
+
+from obsidian_memory.formats.secrets import evidence
+from obsidian_memory.formats.secrets.names import PASSWORD
+from obsidian_memory.formats.secrets.values import is_secret, read_value
+from obsidian_memory.formats.secrets.view import compiled
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from obsidian_memory.formats.secrets.view import Span, View
+
+_USER_INFO = r"""
+    :// (?: (?P<user> [^\s/:"'`]{0,100} ) : (?! \d+[/?] ) (?P<url> [^\s"'`]+ ) | (?P<token> [\w-]{20,} ) ) \Z
+  | (?: (?<![\w/.:-]) (?! mailto: ) [\w.-]{1,40} : | thin: \w{1,40} / | sqlplus\ \w{1,40} / ) (?P<bare> [^\s"'`:/]+ ) \Z
+"""
+# The programs in which each flag takes a password. Elsewhere -p is a port, and -a is all.
+_PROGRAMS = {
+    "-p": ("mysql", "mariadb", "sshpass", " login", "mongo", "7z", "rar "),
+    "-P": ("sqlcmd", "bcp ", "mosquitto", "zip ", "ipmitool"),
+    "-a": ("redis-cli", "valkey-cli"),
+    "-w": ("ldap", "-password"),
+    "-k": ("openssl",),
+    "-u": ("curl", "http"),
+    "-U": ("curl", "smbclient"),
+}
+_FLAG = r"(-[pPawkuU]) \ ? | --(?:proxy-)?user [\ =]"
+
+
+def url_passwords(view: View) -> Iterator[Span]:
+    for at in view.find_all(b"@"):
+        lead = view.before(at, 300).rpartition(" ")[2]
+        if ":" not in lead or not view.after(at + 1, 1).strip() or view.text.startswith("sha", at + 1):
+            continue
+        info = compiled(_USER_INFO).search(lead)
+        if not info or not info.lastgroup:
+            continue
+        value = info[info.lastgroup]
+        if info["token"]:
+            secret = evidence.is_random(value) and not evidence.is_stand_in(value)
+        elif info["url"]:
+            secret = value != info["user"] and is_secret(PASSWORD, value, literal=True)
+            secret = secret and ("/" not in value or "." not in value)
+        else:
+            secret = evidence.is_password(value) and is_secret(PASSWORD, value) and _is_server(view, at + 1)
+        if secret:
+            yield at - len(value), at, "url-password"
+
+
+def _is_server(view: View, at: int) -> bool:
+    """With no scheme, `a:b@c` may as well be a label and an e-mail address."""
+    return bool(compiled(r"tcp\( | unix\( | // | [\w.-]{1,100} (?: :\d | /\w )").match(view.text, at))
+
+
+def command_passwords(view: View) -> Iterator[Span]:
+    text = view.text
+    for at in view.find_all(b" -"):
+        flag = compiled(_FLAG).match(text, at + 1) if text[at + 2 : at + 3] != " " else None
+        if not flag:
+            continue
+        name = flag[1] or "-u"
+        command = text[max(0, at - 300) : at].replace("\\\n", " ").rpartition("\n")[2]
+        if not any(program in command for program in _PROGRAMS[name]):
+            continue
+        value = read_value(text, flag.end())
+        password = value.text.partition(":")[2] if name in ("-u", "-U") else value.text
+        if name == "-p" and ("mysql" in command or "mariadb" in command) and flag[0].endswith(" "):
+            continue  # after a space comes the database, and the password is asked for
+        if is_secret(PASSWORD, password, literal=bool(value.quote) or name in ("-u", "-a")):
+            yield value.end - len(password), value.end, PASSWORD
+    for at in view.find_all(b"identified "):
+        clause = compiled(r"(?i: identified\ (?: with\ \w{1,40}\ )? by\ )").match(text, at)
+        if clause:
+            value = read_value(text, clause.end())
+            if text[at].isupper() | (value.quote == "'") and is_secret(PASSWORD, value.text, literal=True):
+                yield value.start, value.end, PASSWORD

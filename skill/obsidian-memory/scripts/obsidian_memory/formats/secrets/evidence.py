@@ -1,0 +1,122 @@
+"""What a value says about itself: is it random, a likely password, a stand-in, or code?"""
+
+from __future__ import annotations
+
+from obsidian_memory.formats.secrets.view import compiled, words
+
+# The letters that commonly follow each letter: 96% of the pairs in English words and names in code, 44% of random ones.
+_FOLLOWERS = {
+    "a": "bcdfgiklmnprstuvwxy", "b": "aceijlorsuy", "c": "acehiklmorstuy", "d": "adeilorstu",
+    "e": "abcdefgiklmnopqrstvwxy", "f": "adefilorstu", "g": "aehilnorsu", "h": "aeiortu", "i": "abcdefglmnoprstvxz",
+    "j": "aeou", "k": "aeils", "l": "acdefilopstuy", "m": "abdeilmopsu", "n": "acdefgiklnopstuv",
+    "o": "abcdfgiklmnoprstuvw", "p": "adeiloprstuy", "q": "u", "r": "acdefgiklmnoprstuvy", "s": "acefghiklmoprstuwy",
+    "t": "acdefhilmnoprstuwy", "u": "abcdefgilmnprst", "v": "aeio", "w": "aehinors", "x": "ceipt", "y": "enpst",
+    "z": "ae",
+}  # fmt: skip
+_RANDOM = 0.45  # words score about 0.1, camelCase 0.25, random letters and digits 0.7
+
+UUID = r"[0-9a-fA-F]{8} (?: -[0-9a-fA-F]{4} ){3} -[0-9a-fA-F]{12}"
+
+_STAND_IN_STARTS = ("<", "{", "[", "(", "${", "$(", "%(", "#{", "@{", "~/", "./", "../", "vault:", "arn:", "env:", "--")
+_STAND_IN_PARTS = (
+    "xxxx", "***", "...", "…", "://", "example", "redacted", "placeholder", "changeme", "change_me", "change-me",
+    "replaceme", "replace_me", "replace-me", "dummy", "00000000", "abcdefgh", "1234567890", "{{", "${",
+)  # fmt: skip
+_STAND_IN_WORDS = words("your yours here my fake sample insert todo tbd xxx foo some mock")
+_REFERENCE = r"""
+    \$ (?: [A-Z_][A-Z0-9_]* | [a-z_]+ (?:[A-Z][a-z]+)* \d? | \d\w?\$.* | argon2.* | env:.* ) (?: [-./:[].* )?
+  | % (?: \w+% | [sdrv] (?: \W.* )? ) | \*\..* | .* (?: \[\^ | A-Z | a-z | \(\?[:=!] ) .* | @\w+@ | __\w+__ | [*&:@!] [A-Za-z_]+ (?: [.-][a-z_]+ )*
+  | (?: /[a-z_.][\w.-]* ){2,} /? | [A-Za-z]:\\.* | [a-z_.-]+ (?: /[a-z_.][a-z0-9_.-]* )+ (?: \#[\w-]+ )?
+  | [\w./-]+ \. (?: pem|key|json|txt|env|ya?ml|p12|pfx|jks|crt|pub|md|py|[jt]sx?|sh|xml|toml|conf|java|go|rs|kdbx|gpg )
+    (?: :\d+ )?
+"""
+_CODE = r"""
+    [!*&@]? [A-Za-z_][\w$]* (?: (?: \??\. | :: | -> ) [A-Za-z_][\w$]* )* [(\[<] .*
+  | [A-Za-z_]\w* (?: (?: \??\. | :: | -> ) [A-Za-z_]\w* )+ !?
+"""
+# Names that mix letters with digits or signs, and so would pass for passwords in a sentence.
+_TERM = r"""(?ix)
+    (?: argon|sha|md|aes|rsa|pbkdf|[hrep]s|base|utf|oauth|auth|ed|x|pkcs|ipv|tlsv?|ssl|https?|fido|chacha|iso|rfc|nist
+      | fips|u?int|float|varchar|char|bytes?|python|win|log|ec|secp|krb|[ks]|ntlmv|saml|uuidv?|latin|cp|scram-sha|hmac-sha
+    ) -? \d+ [a-z]{0,3} \d? (?: [-_./+] \w+ )*
+  | (?: 1password | 2fa | v\d+ | q[1-4] | p\d\d ) (?: [-./] \w+ )*
+  | [~<>]? \d [\d.,:/+%-]* (?: -? [a-z]{1,3} | -? (?:char|digit|bit|byte|day|hour|min|sec|week|month|year|word|token)[a-z]* )?
+    (?: [-/] [a-z]+ )*
+  | \d{4}-\d\d-\d\d .* | [a-z]+ - \d{1,5} | [\w.+-]+ @ [\w-]+ (?: \.[a-z]{2,} )+ | [\w-]+ (?: \.[\w-]+ )* \.[a-z]{2,8} (?: :\d+ )?
+  | (?-i: [A-Z][A-Z0-9]* (?: _[A-Z0-9]+ )+ ) | [\w-]+ = .* | [@\#^] [\w-]+
+"""
+SMALL_WORDS = words("""
+    a an the is are was were be been not no in on at to of for from by with as and or but if it its this that you your
+    we our must should can will has have do does see use enter please
+""")
+
+
+def parts(name: str) -> list[str]:
+    """The lower-case words in a name or a phrase, split at signs, digits and changes of case."""
+    return [part.lower() for part in compiled(r"[A-Z]?[a-z]+ | [A-Z]+(?![a-z])").findall(name)]
+
+
+def oddness(value: str) -> float:
+    """The share of neighbouring letters and digits that words would not put side by side."""
+    odd = pairs = 0
+    for left, right in zip(value, value[1:200]):
+        if left.isalpha() and right.isalpha():
+            pairs += 1
+            odd += (left.islower() and right.isupper()) or right.lower() not in _FOLLOWERS.get(left.lower(), "")
+        elif left.isalnum() and right.isalnum() and not (left.isdigit() and right.isdigit()):
+            pairs += 1
+            odd += 1
+    return odd / max(pairs, min(len(value), 200) / 3, 1)
+
+
+def is_random(value: str, shortest: int = 16) -> bool:
+    return len(value) >= shortest and oddness(value) >= _RANDOM and len(set(value)) > min(len(value) // 3, 7)
+
+
+def is_hex(value: str) -> bool:
+    return not value.lower().strip("0123456789abcdef-")
+
+
+def has_both_cases(value: str) -> bool:
+    return not value.islower() and not value.isupper() and value.lower() != value
+
+
+def is_stand_in(value: str) -> bool:
+    """A placeholder, a mask, a variable or a path: something written where the secret would go."""
+    lower = value.lower()
+    if lower.startswith(_STAND_IN_STARTS) or any(part in lower for part in _STAND_IN_PARTS):
+        return True
+    if len(set(value)) < 3 or compiled(_REFERENCE).fullmatch(value):
+        return True
+    return not _STAND_IN_WORDS.isdisjoint(compiled(r"[-_.\ ]").split(lower)) and not is_random(value)
+
+
+def is_code(value: str) -> bool:
+    """A call, an index or an attribute."""
+    return bool(compiled(_CODE).fullmatch(value)) and not is_random(compiled(r"[(\[<]").split(value)[0], 6)
+
+
+def is_term(value: str) -> bool:
+    """The name of an algorithm, a version, an amount, a date, a ticket, an address or a constant."""
+    return bool(compiled(_TERM).fullmatch(value))
+
+
+def is_password(value: str) -> bool:
+    """Would this stand out in a sentence as something no one would write but as a password?"""
+    if len(value) < 6 or not value.isascii() or value.lower() == value.upper() or " " in value:
+        return False
+    if is_random(value, 10) and has_both_cases(value) and value.isalnum():
+        return True
+    if is_code(value) or is_term(value):
+        return False
+    if compiled(r"[a-z0-9]+ (?: [-_/][a-z0-9]+ )+").fullmatch(value):  # a slug, unless a part of it is made up
+        return is_random(value, 12) or bool(compiled(r"[a-z]{4}\d\d | [a-z]{2}[0134][a-z]{2}").search(value))
+    return bool(compiled(r"\d | [!@\#$%^&*?+~] .* \w").search(value)) or is_random(value, 12)
+
+
+def is_passphrase(value: str, fewest: int) -> bool:
+    """Several words in a row that make no sentence."""
+    if not compiled(r"[A-Za-z]{2,12}\d{0,4} (?: [-\ .] (?: [A-Za-z]{2,12}\d{0,4} | \d{1,4} ) )+").fullmatch(value):
+        return False
+    said = compiled(r"[-\ .]").split(value.lower())
+    return len(said) >= fewest and SMALL_WORDS.isdisjoint(said)

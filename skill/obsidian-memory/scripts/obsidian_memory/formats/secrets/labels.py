@@ -1,0 +1,64 @@
+"""Find each word that may announce a secret, and ask what value goes with it."""
+
+from __future__ import annotations
+
+from obsidian_memory.formats.secrets import names
+from obsidian_memory.formats.secrets.assignments import assigned_value
+from obsidian_memory.formats.secrets.prose import login_password, told_value
+from obsidian_memory.formats.secrets.tables import column_values
+from obsidian_memory.formats.secrets.values import whole_end
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from obsidian_memory.formats.secrets.view import Span, View
+
+_LONGEST_NAME = 100
+
+
+def labelled_values(view: View) -> Iterator[Span]:
+    done = table_done = 0
+    for start, end, kind in sorted([*_english_labels(view), *_chinese_labels(view.text)]):
+        if start < done:
+            continue
+        value = (
+            login_password(view, start, end, kind)
+            or assigned_value(view, start, end, kind)
+            or told_value(view, start, end, kind)
+        )
+        if value:
+            done = whole_end(view.text, value)
+            yield value.start, done, kind
+        if start >= table_done:
+            table_done, cells = column_values(view, start)
+            yield from cells
+
+
+def _english_labels(view: View) -> Iterator[Span]:
+    text, done = view.text, 0
+    for at in view.find_all(*names.CUES):
+        if at < done:
+            continue
+        start, done = view.shape.rfind(b" ", done, at) + 1, view.word_end(at)
+        if done - start > _LONGEST_NAME:
+            continue
+        if text[start - 1 : start + 1] in ("\\n", "\\t"):
+            start += 1
+        name = text[start:done].rstrip(".-")
+        kind = names.name_kind(name)
+        # In a sentence the word before may belong to the name: "API key", "cache key", "seed phrase".
+        if name.lower() in ("key", "token", "phrase", "pass") and text[start - 1 : start] == " ":
+            kind = names.name_kind(f"{view.before(start - 1, 14).rpartition(' ')[2]} {name.lower()}")
+        if kind:
+            yield start, start + len(name), kind
+
+
+def _chinese_labels(text: str) -> Iterator[Span]:
+    if text.isascii():
+        return
+    for name, kind in names.CHINESE.items():
+        at = text.find(name) if name[1] in text else -1  # one character is found many times faster than two
+        while at >= 0:
+            yield at, at + len(name), kind
+            at = text.find(name, at + 1)

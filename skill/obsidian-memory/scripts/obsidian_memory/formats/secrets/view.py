@@ -1,0 +1,71 @@
+"""A text made ready for searching at C speed, and what else all the rules share."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    Span = tuple[int, int, str]  # start, end, rule
+
+_WORD_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789_.~-"
+_SHAPES = bytes(ord("w") if byte in _WORD_BYTES else ord(" ") for byte in range(256))
+
+
+@cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    """Most texts need few of the patterns, and compiling them all takes longer than a search of the vault.
+
+    Word characters are ASCII only, because Chinese text touches a value with no space between.
+    """
+    return re.compile(pattern, re.ASCII | re.VERBOSE)
+
+
+def words(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+class View:
+    """`folded` is the text in lower case and `shape` has a "w" for each word character; offsets agree with `text`."""
+
+    __slots__ = ("folded", "shape", "text")
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.folded = text.encode("ascii", "replace").lower()
+        self.shape = self.folded.translate(_SHAPES)
+
+    def find_all(self, *cues: bytes) -> list[int]:
+        """Where the lower-case cues stand, in order."""
+        places = []
+        find = self.folded.find
+        for cue in cues:
+            at = find(cue)
+            while at >= 0:
+                places.append(at)
+                at = find(cue, at + 1)
+        places.sort()
+        return places
+
+    def word_end(self, at: int) -> int:
+        end = self.shape.find(b" ", at)
+        return end if end >= 0 else len(self.shape)
+
+    def long_words(self, length: int) -> Iterator[tuple[int, int]]:
+        run = b"w" * length
+        start = self.shape.find(run)
+        while start >= 0:
+            end = self.word_end(start)
+            yield start, end
+            start = self.shape.find(run, end)
+
+    def before(self, at: int, reach: int) -> str:
+        """Up to `reach` characters of the line that lead up to `at`."""
+        return self.text[max(0, at - reach) : at].rpartition("\n")[2]
+
+    def after(self, at: int, reach: int) -> str:
+        """Up to `reach` characters of the line from `at` on."""
+        return self.text[at : at + reach].partition("\n")[0]
