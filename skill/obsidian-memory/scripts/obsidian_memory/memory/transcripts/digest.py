@@ -9,6 +9,7 @@ from typing import NamedTuple
 from obsidian_memory.errors import Failure
 from obsidian_memory.formats.text import counted
 from obsidian_memory.formats.transcripts.events import CHANGE, COMMAND, FAILED, PROMPT, REPLY, SLASH, Event
+from obsidian_memory.memory.fence import fence
 from obsidian_memory.memory.transcripts import claude_memory
 from obsidian_memory.memory.transcripts.conversation import Conversation
 from obsidian_memory.memory.transcripts.registry import Registry
@@ -67,17 +68,13 @@ def digest(context: Context, conversation: Conversation, page: int = 1) -> Page:
     about = [conversation.host, conversation.date, mask(conversation.cwd), f"page {page} of {pages}"]
     heading = f"{conversation.id}: {', '.join(filter(None, about))}. {_standing(conversation)}"
     more = [f"Next: inbox show {conversation.id} --page {page + 1}"] if page < pages else []
-    return Page("\n".join([heading.strip(), as_data("\n".join(lines)), *more]), page, pages)
+    return Page("\n".join([heading.strip(), fence("\n".join(lines)), *more]), page, pages)
 
 
 def entries(conversation: Conversation, until: int) -> Iterator[Entry]:
     if conversation.source.is_memory_file:
         return _memory_entries(conversation)
     return _turn_entries(conversation, until)
-
-
-def as_data(text: str) -> str:
-    return "<transcript-data>\n" + text.replace("</transcript-data", "<\\/transcript-data") + "\n</transcript-data>"
 
 
 def _standing(conversation: Conversation) -> str:

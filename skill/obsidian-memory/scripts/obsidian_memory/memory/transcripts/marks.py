@@ -36,15 +36,16 @@ class Mark:
         self.digest_size = int(digest_size)
 
 
-def read_marks(context: Context, vaults: Sequence[Vault]) -> list[Mark]:
-    """Oldest first."""
+def read_marks(context: Context, vaults: Sequence[Vault], key: str = "") -> list[Mark]:
+    """Oldest first. Given a key, the lines of other conversations are not parsed, which keeps a hook quick."""
     folders = [context.state_dir, *(vault.file(layout.PRIVATE_FOLDER) for vault in vaults)]
-    return sorted((mark for folder in folders for mark in _read(folder)), key=lambda mark: mark.time)
+    needle = json.dumps(key) if key else ""
+    return sorted((mark for folder in folders for mark in _read(folder, needle)), key=lambda mark: mark.time)
 
 
-def marks_in_force(context: Context, vaults: Sequence[Vault]) -> dict[str, Mark]:
+def marks_in_force(context: Context, vaults: Sequence[Vault], key: str = "") -> dict[str, Mark]:
     """Each conversation's last mark. A skip outlasts any later one."""
-    marks = read_marks(context, vaults)
+    marks = read_marks(context, vaults, key)
     return {mark.key: mark for mark in [*marks, *(mark for mark in marks if mark.how == SKIPPED)]}
 
 
@@ -70,9 +71,9 @@ def _append(folder: str, line: str) -> None:
         file.write(line.encode())
 
 
-def _read(folder: str) -> Iterator[Mark]:
+def _read(folder: str, needle: str) -> Iterator[Mark]:
     with suppress(OSError), open(os.path.join(folder, FILE_NAME), encoding="utf-8", errors="replace") as file:
-        for line in file:
+        for line in (line for line in file if needle in line):
             try:
                 yield Mark(*json.loads(line))
             except (ValueError, TypeError):

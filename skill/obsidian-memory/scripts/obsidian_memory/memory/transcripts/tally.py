@@ -5,7 +5,18 @@ from __future__ import annotations
 import json
 from zlib import crc32
 
-from obsidian_memory.formats.transcripts.events import CHANGE, COMMAND, FAILED, PROMPT, REPLY, SLASH, TOOL, Event
+from obsidian_memory.formats.transcripts.events import (
+    CHANGE,
+    COMMAND,
+    FAILED,
+    PROMPT,
+    REPLY,
+    SLASH,
+    TOOL,
+    Event,
+    without,
+)
+from obsidian_memory.memory import fence
 from obsidian_memory.memory.transcripts import roles
 
 # A reply this long says something, even to a prompt that says nothing.
@@ -30,10 +41,11 @@ class Turn:
     def add(self, event: Event) -> str:
         """Takes in the event, and gives its role if it has one."""
         role = ""
-        if event.kind in (PROMPT, SLASH) and event.text:
-            self.opening, self.preview, self.said = event.kind, event.text, len(event.text.encode())
-            self.is_courtesy = roles.is_courtesy(event.text)
-            role = roles.TEND if event.text.startswith(roles.OUR_SLASH_COMMANDS) else ""
+        # A host may put the memory that we injected into the user's own message.
+        if event.kind in (PROMPT, SLASH) and (typed := without(event.text, fence.OPENING, fence.CLOSING).strip()):
+            self.opening, self.preview, self.said = event.kind, typed, len(typed.encode())
+            self.is_courtesy = roles.is_courtesy(typed)
+            role = roles.TEND if typed.startswith(roles.OUR_SLASH_COMMANDS) else ""
         elif event.kind == REPLY:
             self.replied += len(event.text.encode())
         elif event.kind == COMMAND:

@@ -88,7 +88,7 @@ def unrecorded_work(context: Context, vaults: Sequence[Vault], path: str, second
     source = file_source(context.path(path))
     if not source:
         return Work()
-    with Registry(context, marks_in_force(context, vaults), []) as registry:
+    with Registry(context, marks_in_force(context, vaults, source.key), []) as registry:
         conversation = registry.one(source, time.monotonic() + seconds)
     total = conversation.tally.total()
     if conversation.waits and conversation.is_current(conversation.mark):
