@@ -1,0 +1,78 @@
+#!/usr/bin/env python3
+"""Write docs/commands.md from the command line's own parsers."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import sys
+import textwrap
+
+from repository import ROOT, SKILL
+
+sys.path.insert(0, str(ROOT / SKILL / "scripts"))
+
+from obsidian_memory.cli.parser import GROUPS, build_parser
+
+PAGE = "docs/commands.md"
+INTRODUCTION = """\
+# Commands
+
+<!-- Generated from the parser by scripts/command_reference.py. Change the command's help, then run that. -->
+
+Run `python3 scripts/memory_capture.py COMMAND` from a clone or an installed skill, or `obsidian-memory COMMAND` after
+installing the wheel. With options but no command, it runs `bootstrap`.
+
+Every command takes `--help` and `--json`. Exit code 0 means done or nothing to do, 1 means findings or a refusal, and
+2 means that the command could not run."""
+
+
+def table(heading: tuple[str, str], rows: list[tuple[str, str]]) -> str:
+    lines = [" | ".join(cell.replace("|", "\\|") for cell in row) for row in (heading, ("---", "---"), *rows)]
+    return "\n".join(f"| {line} |" for line in lines)
+
+
+def escaped(text: str) -> str:
+    """Help is plain text, so outside its code spans nothing may be read as HTML, emphasis or a link."""
+    parts = text.split("`")
+    parts[::2] = [re.sub(r"[<*\[]", r"\\\g<0>", part) for part in parts[::2]]
+    return "`".join(parts)
+
+
+def paragraph(text: str) -> str:
+    is_laid_out = "  " in text
+    return f"```text\n{textwrap.dedent(text)}\n```" if is_laid_out else escaped(text)
+
+
+def spelling(action: argparse.Action) -> str:
+    """An argument as it is typed. Argparse's own layout would do, but it changes from one Python to the next."""
+    value = str(action.metavar or "|".join(map(str, action.choices or ())) or action.dest.upper())
+    forms: dict[object, str] = {0: "", "?": f"[{value}]", "*": f"[{value}...]", "+": f"{value}..."}
+    return f"{', '.join(action.option_strings)} {forms.get(action.nargs, value)}".strip()
+
+
+def section(name: str) -> str:
+    parser = build_parser(name)
+    description, _, example = str(parser.description).partition("\nExample:\n")
+    rows = [
+        (f"`{spelling(action)}`", escaped((action.help or "") % vars(action)))
+        for action in parser._actions
+        if action.dest not in ("help", "json") and action.help != argparse.SUPPRESS
+    ]
+    parts = [f"### {name}", *map(paragraph, description.strip().split("\n\n"))]
+    parts.append(f"```sh\n{textwrap.dedent(example).strip()}\n```")
+    return "\n\n".join([*parts, table(("Argument", "Meaning"), rows)] if rows else parts)
+
+
+def render() -> str:
+    parts = [INTRODUCTION]
+    for title, commands in GROUPS.items():
+        summaries = [(f"[`{name}`](#{name})", escaped(summary)) for name, summary in commands.items()]
+        parts += [f"## {title}", table(("Command", "Does"), summaries), *map(section, commands)]
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
+    (ROOT / PAGE).write_bytes(render().encode())
+    print(f"Wrote {PAGE}")
