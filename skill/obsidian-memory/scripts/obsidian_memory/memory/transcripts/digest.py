@@ -142,7 +142,7 @@ class _TurnDigest:
                 self.failures_left_out += 1
 
     def entries(self) -> Iterator[Entry]:
-        if not self.turn.counts:
+        if not self.turn.belongs:
             return
         if self.turn.preview:
             yield Entry("User", self.turn.preview, PROMPT_LIMIT)

@@ -61,19 +61,21 @@ class Turn:
         return role
 
     @property
-    def counts(self) -> bool:
-        """Whether the turn may hold something to record."""
+    def belongs(self) -> bool:
+        """Whether the turn is part of this conversation's story, and so of its digest."""
         if self.is_copy:
             return False
         if not self.opening:
             return bool(self.files)
         if roles.WORK in self.roles:
             return True
-        if roles.TEND in self.roles or self.roles == [roles.ASK]:
-            return False
-        if self.is_courtesy:
-            return self.replied >= TELLING_REPLY
-        return self.opening == PROMPT or self.replied > 0
+        return roles.TEND not in self.roles and (self.opening == PROMPT or self.replied > 0)
+
+    @property
+    def counts(self) -> bool:
+        """Whether it is reason enough to offer the conversation. A "yes" or a question to the memory is not."""
+        slight = self.roles == [roles.ASK] or (self.is_courtesy and self.replied < TELLING_REPLY)
+        return self.belongs and (roles.WORK in self.roles or not slight)
 
 
 class Tally:
@@ -119,8 +121,9 @@ class Tally:
 
     def _end_turn(self, position: int) -> None:
         turn, self.turn = self.turn, Turn(position)
+        if turn.belongs and self.start is None:
+            self.start = turn.start
         if turn.counts:
-            self.start = turn.start if self.start is None else self.start
             self.preview = self.preview or turn.preview
             self.prompts += bool(turn.opening)
             # One pasted log must not outweigh a day's work.
