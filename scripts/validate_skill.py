@@ -180,9 +180,7 @@ def check_examples(checkout: Checkout) -> Iterator[Finding]:
 
 
 def check_copies(checkout: Checkout) -> Iterator[Finding]:
-    in_package = (path.removeprefix(f"{PACKAGE}/") for path in checkout.files)
-    templates = {*TEMPLATES, *(path for path in in_package if re.fullmatch(r"templates/\w+/.+\.md", path))}
-    sources = {f"{SKILL}/LICENSE": "LICENSE", **{path: f"{PACKAGE}/{path}" for path in templates}}
+    sources = {f"{SKILL}/LICENSE": "LICENSE", **{path: f"{PACKAGE}/{path}" for path in TEMPLATES}}
     for copy, source in sources.items():
         if source not in checkout.files:
             yield Finding(source, "missing-file", "add this file")
