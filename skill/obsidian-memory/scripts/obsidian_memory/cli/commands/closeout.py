@@ -28,12 +28,11 @@ from obsidian_memory.cli import options
 from obsidian_memory.cli.result import Result, receipt
 from obsidian_memory.errors import Failure
 from obsidian_memory.memory.closeout.shape import read_closeout
-from obsidian_memory.memory.closeout.task import record_task, task_title
+from obsidian_memory.memory.closeout.task import task_title
+from obsidian_memory.memory.inbox.destination import find_destination
 from obsidian_memory.memory.remember import Facts, is_personal, personal_vault, remember
 from obsidian_memory.memory.writing import write_memory
 from obsidian_memory.vault.context import Context
-from obsidian_memory.vault.discover import find_vault
-from obsidian_memory.vault.project import find_repository
 from obsidian_memory.vault.vault import Vault
 
 
@@ -44,8 +43,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace, context: Context) -> Result:
     request = read_closeout(options.read_json_object())
-    vault = find_vault(context, args.workspace, args.use_global)
-    repository = find_repository(context)
+    destination = find_destination(context, request, args.workspace, args.use_global)
+    vault = destination.vault
     personal = [fact for fact in request.get("facts", []) if is_personal(fact) and args.workspace is None]
     own = personal_vault(vault) if personal else vault
     if own.root != vault.root:
@@ -53,10 +52,11 @@ def run(args: Namespace, context: Context) -> Result:
     outcome = write_memory(
         vault,
         f"closeout: {task_title(request)}",
-        lambda draft: record_task(draft, request, repository, context.today),
+        lambda draft: destination.record(draft, request),
         dry_run=args.dry_run,
     )
     notes = _keep_preferences(own, personal, args.dry_run) if own.root != vault.root else []
+    notes += [] if args.dry_run else destination.close()
     return receipt(outcome, "Recorded", notes)
 
 

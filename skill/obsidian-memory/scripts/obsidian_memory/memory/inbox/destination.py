@@ -1,0 +1,59 @@
+"""Where a closeout goes, and what it closes: the conversation that runs it, a past one, or a web clip."""
+
+from __future__ import annotations
+
+import os
+
+from obsidian_memory.errors import Refused
+from obsidian_memory.memory.closeout.shape import Request
+from obsidian_memory.memory.closeout.task import record_task
+from obsidian_memory.memory.draft import Draft
+from obsidian_memory.memory.transcripts import recording
+from obsidian_memory.memory.transcripts.conversation import Conversation
+from obsidian_memory.memory.transcripts.routing import vault_for
+from obsidian_memory.memory.transcripts.waiting import find
+from obsidian_memory.vault.context import Context
+from obsidian_memory.vault.discover import find_vault, find_vaults
+from obsidian_memory.vault.project import find_repository
+from obsidian_memory.vault.vault import Vault
+
+
+class Destination:
+    """For work that has just been done, here."""
+
+    def __init__(self, vault: Vault) -> None:
+        self.vault = vault
+
+    def record(self, draft: Draft, request: Request) -> None:
+        record_task(draft, request, find_repository(self.vault.context), self.vault.context.today)
+
+    def close(self) -> list[str]:
+        """Call once the write has landed. Returns lines for the receipt."""
+        recording.mark_live(self.vault.context, self.vault)
+        return []
+
+
+class _FromConversation(Destination):
+    def __init__(self, vault: Vault, conversation: Conversation) -> None:
+        super().__init__(vault)
+        self.conversation = conversation
+
+    def record(self, draft: Draft, request: Request) -> None:
+        context, folder = self.vault.context, self.conversation.cwd
+        repository = find_repository(context, os.path.realpath(folder)) if os.path.isabs(folder) else None
+        record_task(draft, request, repository, self.conversation.date or context.today)
+
+    def close(self) -> list[str]:
+        return recording.mark_done(self.vault.context, self.vault, self.conversation)
+
+
+def find_destination(context: Context, request: Request, workspace: str | None, use_global: bool) -> Destination:
+    if "from" not in request:
+        return Destination(find_vault(context, workspace, use_global))
+    is_named = workspace is not None or use_global
+    vaults = [find_vault(context, workspace, use_global)] if is_named else find_vaults(context, None, [])
+    conversation = find(context, vaults, request["from"])
+    if not conversation:
+        raise Refused(f'no inbox item is named "{request["from"]}". Nothing was written. Run `inbox` for the ids.')
+    vault = vaults[0] if is_named else vault_for(context, vaults, conversation.cwd)
+    return _FromConversation(vault or find_vault(context, None, use_global=True), conversation)
