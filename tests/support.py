@@ -92,3 +92,16 @@ def snapshot(folder, skip=(".obsidian-memory", ".git")):
 def fake_token(seed=1):
     """Built at run time, so that the repository holds nothing shaped like a secret."""
     return "gh" + "p_" + "".join(random.Random(seed).choices(string.ascii_letters + string.digits, k=36))
+
+
+def properties(path):
+    """A note's properties, as a real YAML parser reads them."""
+    import yaml
+
+    return yaml.safe_load(read(path).lstrip("\ufeff").replace("\r\n", "\n").split("\n---\n")[0].removeprefix("---\n"))
+
+
+def sections(text):
+    """The text under each `##` heading."""
+    parts = ("\n" + text).split("\n## ")[1:]
+    return {heading: body for heading, _, body in (part.partition("\n") for part in parts)}

@@ -173,4 +173,6 @@ def append_to_section(
 def replace_section(text: str, section: Section, block: str) -> str:
     """Replace what stands under a heading, keeping the heading."""
     head = text[: section.body].removesuffix("\n")
-    return f"{head}\n\n{block}\n" + ("\n" if section.end < len(text) else "") + text[section.end :]
+    old = text[section.body : section.end]
+    gap = "\n" * max(len(old) - len(old.rstrip("\n")), 2) if section.end < len(text) else "\n"
+    return f"{head}\n\n{block}{gap}{text[section.end :]}"

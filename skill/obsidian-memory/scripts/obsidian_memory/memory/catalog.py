@@ -101,6 +101,11 @@ class Catalog:
         schema = [f"CREATE TABLE {name} ({', '.join(columns)})" for name, columns in tables.items()]
         schema += [f"CREATE INDEX {name}_by_path ON {name} (path)" for name in tables]
         self.entries, self.facts = Cache("catalog", schema, self._update).read(vault, scan, self._load)
+        # A note that is out of reach for now is not gone: it keeps its place, known by its name alone.
+        self.out_of_reach = [path for path in scan.placeholders + scan.unreadable if is_catalogued(path)]
+        for path in self.out_of_reach:
+            if path.endswith(".md") and path not in self.entries:
+                self.put(path, "")
 
     def put(self, path: str, text: str | None) -> None:
         """Take in a change that is not on disk yet. None means that the note is deleted."""

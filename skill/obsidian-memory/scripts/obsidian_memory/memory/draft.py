@@ -57,11 +57,17 @@ class Draft:
     def new_path(self, folder: str, title: str, *qualifiers: str) -> str:
         """A path for a new note, with a name that no file in the vault has: a second one would capture old links."""
         base = file_name(title)
-        suffixes = chain((file_name(text)[:40].strip(" .") for text in qualifiers if text), count(2))
-        names = chain([base], (f"{base} ({suffix})" for suffix in suffixes))
-        name = next(name for name in names if name.lower() not in _OWN_NAMES and not self.resolver.resolve(name, ""))
-        self.announce(f"{folder}{name}.md")
-        return f"{folder}{name}.md"
+        suffixes = chain((file_name(f"({text[:40]})") for text in qualifiers if text), map("({})".format, count(2)))
+        paths = (f"{folder}{name}.md" for name in chain([base], (f"{base} {suffix}" for suffix in suffixes)))
+        path = next(filter(self._is_free, paths))
+        self.announce(path)
+        return path
+
+    def _is_free(self, path: str) -> bool:
+        taken = self.resolver.resolve(stem(path), "")
+        if taken and taken in self.scan.placeholders and taken.rpartition("/")[0] == path.rpartition("/")[0]:
+            self.edit.read(taken)  # It may be the very note that is meant, so this refuses and asks for a download.
+        return not taken and stem(path).lower() not in _OWN_NAMES
 
     def link(self, path: str, heading: str = "", display: str = "") -> str:
         """A wikilink. A day's has its folder, because the user's own daily notes have the same names."""

@@ -59,6 +59,18 @@ def _create(draft: Draft, name: str, qualifier: str, date: str) -> str:
     return path
 
 
+def finish(draft: Draft, path: str, date: str) -> None:
+    """Date a changed page. Where a section is new, put two blank lines above the later ones.
+
+    Git then finds four equal lines between two clones' sections, and merges each with its namesake.
+    """
+    draft.touch(path, date)
+    text = draft.note(path).text
+    if text.count("\n## ") > (draft.edit.original(path) or b"").count(b"\n## "):
+        names = "|".join(spellings("loops") + spellings("recent"))
+        draft.edit.write(path, re.sub(rf"(?<=[^\n])\n\n(?=## (?:{names})\n)", "\n\n\n", text))
+
+
 def set_state(draft: Draft, path: str, state: str) -> None:
     def change(text: str) -> str:
         if section := find_section(text, spellings("now")):

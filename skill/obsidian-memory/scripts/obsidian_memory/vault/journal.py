@@ -115,8 +115,12 @@ class Journal:
                 except FileNotFoundError:
                     raise ChangedMeanwhile(step.path) from None
                 mode = stat.st_mode & 0o7777
-                with open(file, "rb") as source:
-                    _save(old, source, mode, stat.st_mtime_ns)
+                try:
+                    # A second name for the same file also catches what an editor saves into it at the last moment.
+                    os.link(file, old)
+                except OSError:  # Some disks, such as FAT and network drives, have no hard links.
+                    with open(file, "rb") as source:
+                        _save(old, source, mode, stat.st_mtime_ns)
             if content:
                 with content.open() as source:
                     _save(new, source, content.mode or mode, content.mtime_ns)
@@ -139,6 +143,8 @@ class Journal:
                 os.replace(os.path.join(self.folder, f"{number}.new"), file)
             else:
                 os.remove(file)
+            if step.old and file_digest(os.path.join(self.folder, f"{number}.old")) != step.old:
+                raise ChangedMeanwhile(step.path)
         self._sync(plan)
         deleted = {step.path.rpartition("/")[0] for step in plan.steps if not step.new}
         self._remove_empty(folder for path in deleted for folder in _lineage(path) if folder not in layout.FOLDERS)

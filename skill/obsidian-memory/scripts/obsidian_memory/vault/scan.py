@@ -38,6 +38,8 @@ class Scan:
             folder = pending.pop()
             try:
                 pending += self._read_folder(folder)
+            except FileNotFoundError:
+                continue  # Removed meanwhile or, in a dry run of bootstrap, not made yet.
             except OSError:
                 if not folder:
                     raise

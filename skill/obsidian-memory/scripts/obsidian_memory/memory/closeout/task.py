@@ -63,7 +63,7 @@ def record_task(draft: Draft, request: Request, repository: Repository | None, d
         if page:
             projects.add_recent_task(draft, page, date, heading, title)
     if page:
-        draft.touch(page, date)
+        projects.finish(draft, page, date)
     clear_finished(draft, title, project)
 
 
@@ -116,5 +116,5 @@ def _update_picture(draft: Draft, request: Request, page: str, date: str, said: 
         # Catching up on an old conversation must not put an old picture over a newer one.
         if date == draft.vault.context.today or date >= draft.note(page).updated:
             projects.set_state(draft, page, state)
-    draft.touch(page, date)
+    projects.finish(draft, page, date)
     return lines

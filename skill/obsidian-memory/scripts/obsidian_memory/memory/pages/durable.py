@@ -26,7 +26,8 @@ def rebuild_durable(draft: Draft, thorough: bool) -> str:
     first: dict[str, DurableFact] = {}
     for fact in sorted(draft.catalog.facts, key=lambda fact: (fact.date, fact.id)):
         first.setdefault(fact.key, fact)
-    facts = sorted(reversed(first.values()), key=lambda fact: (fact.kind, -fact.importance))
+    newest_first = list(first.values())[::-1]
+    facts = sorted(newest_first, key=lambda fact: (fact.kind, -fact.importance))
     folders = (
         (folder, names) for folder, (names, _) in draft.scan.folders.items() if folder.startswith(layout.DURABLE)
     )
@@ -52,7 +53,7 @@ def rebuild_durable(draft: Draft, thorough: bool) -> str:
             draft.edit.write(path, text)
         else:
             draft.edit.remark(f"kept {path}, which we did not generate; move it to have that page built")
-    for path in sorted(stale.difference(pages)):
+    for path in () if draft.catalog.out_of_reach else sorted(stale.difference(pages)):
         if _OUR_NAMES.fullmatch(path, len(layout.DURABLE)) and _may_replace(draft, path):
             draft.edit.delete(path)
     return HUB if facts else ""

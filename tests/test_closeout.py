@@ -1,0 +1,293 @@
+"""Recording a task."""
+
+import datetime
+
+import pytest
+from support import fake_token, properties, read, sections, snapshot, write_files
+
+DAY = "memory/2031-04-09.md"
+PAGE = "memory/projects/kiln.md"
+OLD, NEW = "memory/decisions/Fire every week.md", "memory/decisions/Wait for a full load.md"
+START = {
+    "task": "Plan the firings",
+    "project": "kiln",
+    "decisions": [{"title": "Fire every week", "why": "Students want their pots"}],
+    "open": ["Measure the gas use", "Order new shelves"],
+    "state": "Firing weekly.",
+}
+FULL = {
+    "task": "Cut the gas bill",
+    "project": "kiln",
+    "changed": ["The calendar now shows the load"],
+    "decisions": [
+        {
+            "title": "Wait for a full load",
+            "why": "A half load burns as much gas",
+            "rejected": ["A smaller kiln: no room"],
+            "supersedes": "Fire every week",
+            "files": ["./app/plan.py"],
+            "revisit_after": "1 October 2031",
+            "keywords": ["schedule"],
+            "confidence": "High",
+        }
+    ],
+    "bugs": [{"title": "Timer stalls at dawn", "error": "KeyError: 'ramp'", "cause": "Clock change", "fix": "Use UTC"}],
+    "notes": [{"type": "reference", "title": "Cone chart", "text": "Six is hot.", "source": "https://example.com/c"}],
+    "facts": [{"kind": "preference", "text": "Prefer matte glazes", "importance": 0.8}],
+    "open": ["Tell the students"],
+    "done": ["measure gas use"],
+    "state": "Firing on full loads.",
+}
+
+
+@pytest.fixture
+def started(cli, vault):
+    cli("closeout", stdin=START, now="2031-03-01T09:00")
+    return vault
+
+
+def decide(cli, title, code=0, task="Decide", now=None, **more):
+    return cli(
+        "closeout", stdin={"task": task, "project": "kiln", "decisions": [{"title": title, **more}]}, code=code, now=now
+    )
+
+
+def test_one_call_records_everything_and_links_it(cli, started):
+    receipt = cli("closeout", stdin=FULL).stdout
+    assert len(receipt.replace(str(started), "~/Memory")) <= 600
+    task = sections(read(started / DAY))["Cut the gas bill"]
+    for line in (
+        "[[Wait for a full load]], replacing [[Fire every week]]",
+        "[[Timer stalls at dawn]]",
+        "[[Cone chart]]",
+    ):
+        assert line in task
+    assert "- [PREFERENCE] Prefer matte glazes (importance: 0.8)\n" in task
+    assert properties(started / NEW) == {
+        "type": "decision",
+        "status": "active",
+        "created": datetime.date(2031, 4, 9),
+        "updated": datetime.date(2031, 4, 9),
+        "project": "[[kiln]]",
+        "source": "[[memory/2031-04-09#Cut the gas bill]]",
+        "tags": ["decision"],
+        "confidence": "high",
+        "revisit_after": datetime.date(2031, 10, 1),
+        "files": ["app/plan.py"],
+        "keywords": ["schedule"],
+        "supersedes": ["[[Fire every week]]"],
+    }
+    old = properties(started / OLD)
+    assert (old["status"], old["superseded_by"]) == ("superseded", ["[[Wait for a full load]]"])
+    page = sections(read(started / PAGE))
+    assert page["Now"].strip() == "Firing on full loads."
+    assert page["Open loops"].strip().split("\n\n") == [
+        "- [x] Measure the gas use",
+        "- [ ] Order new shelves",
+        "- [ ] Tell the students",
+    ]
+    index = sections(read(started / "memory/index.md"))
+    assert "[[Timer stalls at dawn]]" in index["Bugs"] and "n0 -->|2031-04-09| n1" in index["Decisions"]
+    for path in (DAY, PAGE, OLD, NEW, "memory/index.md"):
+        assert all(body.strip() for body in sections(read(started / path)).values())
+
+
+def test_the_same_task_again_changes_nothing_even_after_later_ones(cli, started):
+    cli("closeout", stdin=FULL)
+    cli("closeout", stdin={"task": "Later", "project": "kiln", "done": ["Tell the students"], "state": "Told."})
+    decide(cli, "Rent the big kiln", supersedes="Wait for a full load")
+    before = snapshot(started, skip=())
+    assert cli("closeout", stdin=FULL, now="2031-04-09T18:00").stdout.startswith("Nothing to change")
+    assert snapshot(started, skip=()) == before
+
+
+def test_report_7_six_tasks_make_six_sections_and_a_repeat_adds_to_its_own(cli, vault):
+    write_files(vault, {DAY: "A morning entry"})
+    for number in range(6):
+        cli("closeout", stdin={"task": f"Task {number}", "changed": ["First"]})
+    cli("closeout", stdin={"task": "task 2!", "changed": ["Second"]})
+    day = sections(read(vault / DAY))
+    assert list(day) == [f"Task {number}" for number in range(6)]
+    assert [title for title, body in day.items() if "- First\n- Second\n" in body] == ["Task 2"]
+    assert read(vault / DAY).startswith("A morning entry\n")
+
+
+def test_one_title_in_two_projects_is_two_tasks_and_two_notes(cli, vault):
+    for project in ("kiln", "shop", "shop"):
+        cli("closeout", stdin={"task": "Set up", "project": project, "decisions": [{"title": "Use SQLite"}]})
+    assert list(sections(read(vault / DAY))) == ["Set up", "Set up (shop)"]
+    assert properties(vault / "memory/decisions/Use SQLite (shop).md")["source"].endswith("#Set up (shop)]]")
+
+
+@pytest.mark.parametrize("title", ["Fire every week", "fire-every-week"], ids=["report-5", "report-6"])
+def test_an_existing_title_adds_to_its_note(cli, started, title):
+    decide(cli, title, why="It keeps the bricks dry")
+    assert (
+        sections(read(started / OLD))["Why"]
+        == "\nStudents want their pots\n\n**2031-04-09:** It keeps the bricks dry\n"
+    )
+    assert len(list((started / "memory/decisions").iterdir())) == 1
+
+
+def test_new_text_for_a_reference_is_appended(cli, vault):
+    for text in ("First words.", "Second words.", "First words."):
+        cli("closeout", stdin={"notes": [{"title": "Deploy notes", "text": text}]})
+    assert read(vault / "memory/notes/Deploy notes.md").endswith(
+        "First words.\n\n## Update 2031-04-09\n\nSecond words.\n"
+    )
+
+
+def test_report_6_a_note_of_the_users_own_is_named(cli, vault):
+    write_files(vault, {"Plans/cache-plan.md": "Mine\n"})
+    assert "Plans/cache-plan.md" in cli("closeout", stdin={"notes": [{"title": "Cache Plan"}]}).stdout
+    assert read(vault / "Plans/cache-plan.md") == "Mine\n"
+
+
+@pytest.mark.parametrize("title", ["Firing every week", "Every week, fire", "Fire every weeks"])
+def test_a_near_title_is_refused_until_it_is_called_distinct(cli, started, title):
+    before = snapshot(started)
+    assert OLD in decide(cli, title, code=1).stderr
+    assert snapshot(started) == before
+    decide(cli, title, distinct=True)
+    assert properties(started / f"memory/decisions/{title}.md")["related"] == ["[[Fire every week]]"]
+
+
+@pytest.mark.parametrize("title", ["Fire every 2 weeks", "Never fire every week", "Glaze every week"])
+def test_a_different_title_is_a_different_note(cli, started, title):
+    decide(cli, title)
+    assert (started / f"memory/decisions/{title}.md").exists()
+
+
+@pytest.mark.parametrize("name", [OLD, "decisions/Fire every week", "[[Fire every week]]", "fire every week"])
+def test_supersedes_takes_a_title_or_a_path(cli, started, name):
+    decide(cli, "Wait for a full load", supersedes=name)
+    assert properties(started / OLD)["status"] == "superseded"
+
+
+def test_a_wrong_supersedes_names_the_closest(cli, started):
+    assert f"closest: {OLD}" in decide(cli, "Wait", code=1, supersedes="Fire evry wek").stderr
+
+
+def test_a_decision_can_be_reversed_back_but_not_forked(cli, started):
+    decide(cli, "Wait for a full load", supersedes="Fire every week")
+    assert "already superseded" in decide(cli, "Sell the kiln", code=1, supersedes="Fire every week").stderr
+    assert "was superseded" in decide(cli, "Fire every week", code=1, task="Again").stderr
+    for _ in range(2):
+        decide(cli, "Fire every week", task="Again", supersedes="Wait for a full load")
+    assert properties(started / NEW)["superseded_by"] == ["[[Fire every week (2031-04-09)]]"]
+    assert len(list((started / "memory/decisions").iterdir())) == 3
+
+
+def test_a_decision_can_replace_one_of_its_own_title(cli, started):
+    for _ in range(2):
+        decide(cli, "Fire every week", why="On Fridays now", supersedes="Fire every week")
+    assert properties(started / OLD)["superseded_by"] == ["[[Fire every week (2031-04-09)]]"]
+
+
+def test_a_new_note_never_captures_links_to_another(cli, vault):
+    write_files(vault, {"Studio/Cones.md": "Mine\n"})
+    cli("closeout", stdin={"bugs": [{"title": "Cones"}, {"title": "Index"}, {"title": "2031-04-09"}]})
+    assert {path.stem for path in (vault / "memory/bugs").iterdir()} == {
+        "Cones (bug)",
+        "Index (bug)",
+        "Note 2031-04-09",
+    }
+
+
+def test_done_ticks_only_a_loop_that_it_plainly_names(cli, vault):
+    cli("closeout", stdin={"project": "kiln", "open": ["Order new shelves", "Order new cones", "Fix door 1"]})
+    receipt = cli(
+        "closeout", stdin={"task": "B", "project": "kiln", "done": ["Order new", "Fix door 2", "shelves"]}
+    ).stdout
+    assert "several open loops match" in receipt and "no open loop matches" in receipt
+    assert read(vault / PAGE).count("[x]") == 1 and "- [x] Order new shelves" in read(vault / PAGE)
+    cli("closeout", stdin={"task": "C", "project": "kiln", "open": ["Order new shelves", "order new cones"]})
+    assert read(vault / PAGE).count("- [ ] ") == 3 and "shelves (reopened 2031-04-09)" in cli("brief").stdout
+
+
+def test_loops_without_a_project_still_reach_the_brief(cli, vault):
+    cli("closeout", stdin={"task": "Tidy", "open": ["Sweep the floor"]})
+    assert "Sweep the floor" in cli("brief").stdout
+
+
+@pytest.mark.parametrize(
+    ("stdin", "code", "cause"),
+    [
+        ('{"task": ', 2, "not valid JSON"),
+        ("", 2, "is empty"),
+        ("[" * 100_000, 2, "not valid JSON"),
+        ('{"task": "a", "task": "b"}', 2, '"task" is given twice'),
+        (b'{"task": "caf\xe9"}', 2, "not UTF-8"),
+        ("[]", 1, "one JSON object"),
+        ({}, 1, "nothing to record"),
+        ({"task": " ", "changed": []}, 1, "nothing to record"),
+        ({"tusk": "a"}, 1, 'unknown key "tusk"'),
+        ({"changed": "a"}, 1, '"changed" must be a list'),
+        ({"bugs": [{"title": "a", "fixx": "b"}]}, 1, '"bugs[0].fixx"'),
+        ({"decisions": [{"why": "a"}]}, 1, '"decisions[0].title" is missing'),
+        ({"decisions": [{"title": "a", "revisit_after": "04/05/2031"}]}, 1, "must be a date"),
+        ({"notes": [{"title": "a", "type": "poem"}]}, 1, "one of reference"),
+        ({"facts": [{"text": "a", "importance": 7}]}, 1, "from 0 to 1"),
+        ({"notes": [{"title": "a", "text": "x" * 20_001}]}, 1, "the limit is 20,000"),
+        ({"task": "x" * 1_000_001}, 1, "over 1,000,000 bytes"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
+)
+def test_bad_input_is_one_clear_error_and_leaves_no_trace(cli, stdin, code, cause):
+    folder = write_files(cli.base / "empty", {})
+    done = cli("closeout", "--workspace", folder, stdin=stdin, code=code)
+    assert cause in done.stderr and done.stderr.count("\n") == 1
+    assert not list(folder.iterdir())
+
+
+def test_json_as_people_save_it(cli, vault):
+    cli(
+        "closeout",
+        stdin=b'\xef\xbb\xbf\r\n{\r\n "task": "Half \\ud83d",\r\n "bugs": [{"title": "B", "error": "a\r\nb"}]}\r\n',
+    )
+    assert "## Half\n" in read(vault / DAY) and "```text\na\nb\n```" in read(vault / "memory/bugs/B.md")
+
+
+def test_dry_run_shows_the_diff_and_writes_nothing(cli, started):
+    before = snapshot(started, skip=())
+    assert "+status: superseded" in cli("closeout", "--dry-run", stdin=FULL).stdout
+    assert snapshot(started, skip=()) == before
+
+
+def test_report_32_secrets_are_masked_everywhere_and_the_rest_is_kept(cli, vault):
+    token, own, commit = fake_token(), "Zq" + "7vK2mXw9pLr4", "3fa9c1d2e4b5a6978812fedcba0123456789abcd"
+    repository = write_files(cli.repository("kiln"), {".env": f"DB_PASSWORD={own}\nDB_USER=postgres\n"})
+    line = f"task-based {commit} postgres {token} {own}"
+    item = {"title": f"Saw {token}", "why": line, "keywords": [token], "files": [token]}
+    request = {"task": line, "changed": [line], "decisions": [item], "facts": [{"text": line}], "open": [line]}
+    outputs = [
+        cli("closeout", "--dry-run", stdin=request, cwd=repository),
+        cli("closeout", stdin=request, cwd=repository),
+        cli("checkpoint", stdin={"task": line, "buffer": line, "candidates": line}, cwd=repository),
+        cli("remember", f"Again {line}", cwd=repository),
+    ]
+    assert all("masked" in done.stdout for done in outputs)
+    outputs.append(cli("closeout", stdin={"changed": token}, code=1))
+    stored = {**snapshot(vault, skip=()), **snapshot(cli.home, skip=())}
+    everything = repr([stored, [(done.stdout, done.stderr) for done in outputs]]).lower()
+    assert token[4:20].lower() not in everything and own.lower() not in everything
+    assert f"task-based {commit} postgres" in read(vault / DAY)
+
+
+def test_a_long_error_is_cut_to_its_ends(cli, vault):
+    error = "\n".join(f"frame {number}" for number in range(500))
+    cli("closeout", stdin={"bugs": [{"title": "Crash", "error": error}]})
+    text = read(vault / "memory/bugs/Crash.md")
+    assert "frame 0\n" in text and "frame 499\n" in text and text.count("frame") == 18
+
+
+def test_links_in_text_stay_links_only_if_they_lead_somewhere(cli, started):
+    cli("closeout", stdin={"task": "T", "changed": ["See [[Fire every week]], [[Nowhere]] and `[[ -d x ]]`"]})
+    assert "- See [[Fire every week]], \\[\\[Nowhere]] and `[[ -d x ]]`\n" in read(started / DAY)
+
+
+def test_without_a_writable_home_it_still_lands(cli, vault):
+    (cli.base / "file").write_text("")
+    blocked = {name: str(cli.base / "file") for name in ("XDG_CACHE_HOME", "XDG_STATE_HOME")}
+    cli("closeout", stdin=START, env=blocked, cwd=cli.repository("kiln"))
+    assert "Firing weekly." in cli("brief", env=blocked).stdout
