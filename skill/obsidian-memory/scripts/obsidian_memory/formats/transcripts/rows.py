@@ -5,14 +5,16 @@ Each row comes with the position just after it, from which reading can resume. A
 
 from __future__ import annotations
 
+import errno
 import io
 import json
 import os
 import sqlite3
+from contextlib import closing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Generator, Iterator
+    from collections.abc import Iterator
     from typing import IO, Any
 
     Row = dict[str, Any]
@@ -22,7 +24,7 @@ MAX_LINE = 1 << 20
 MAX_STRING = 16 << 10
 
 
-def file_rows(path: str, position: int = 0) -> Generator[tuple[int, Row], None, None]:
+def file_rows(path: str, position: int = 0) -> Iterator[tuple[int, Row]]:
     """Positions count bytes, after decompression. A last line that is still being written is left for later."""
     with open(path, "rb") as file:
         pieces = _unpacked_pieces(file, position) if path.endswith(".zst") else _pieces(file, position)
@@ -42,7 +44,7 @@ def file_rows(path: str, position: int = 0) -> Generator[tuple[int, Row], None, 
                 yield position, row
 
 
-def database_rows(path: str, session: str, position: int = 0) -> Generator[tuple[int, Row], None, None]:
+def database_rows(path: str, session: str, position: int = 0) -> Iterator[tuple[int, Row]]:
     """Positions count the session's events."""
     query = (
         "SELECT seq, CAST(event_json AS BLOB), event_zstd FROM transcript_events"
@@ -68,11 +70,11 @@ def database_size(path: str, session: str, start: int, end: int) -> int:
 
 def _query(path: str, query: str, values: tuple[object, ...]) -> Iterator[Any]:
     name = path.replace(os.sep, "/").replace("%", "%25").replace("?", "%3F").replace("#", "%23")
-    database = sqlite3.connect(f"file:{name}?mode=ro", uri=True, timeout=0.2)
     try:
-        yield from database.execute(query, values)
-    finally:
-        database.close()
+        with closing(sqlite3.connect(f"file:{name}?mode=ro", uri=True, timeout=0.2)) as database:
+            yield from database.execute(query, values)
+    except sqlite3.Error as error:  # To callers, a locked or damaged database is one more unreadable file.
+        raise OSError(errno.EIO, str(error), path) from None
 
 
 def _parse(line: bytes) -> Row:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sqlite3
 import stat
 import zlib
 from contextlib import suppress
@@ -109,8 +108,8 @@ def _openclaw_sessions(context: Context, warnings: list[str]) -> Iterator[Source
         path = os.path.join(agent, "agent", "openclaw-agent.sqlite")
         try:
             sessions = database_sessions(path) if os.path.isfile(path) else []
-        except sqlite3.Error as error:
-            warnings.append(f"could not read {path}: {error}")
+        except OSError as error:
+            warnings.append(f"could not read {path}: {error.strerror}")
         else:
             yield from (Source(path, size, modified, session) for session, size, modified in sessions)
 

@@ -100,7 +100,7 @@ class Registry:
 
         try:
             bad_rows = conversation.update(self._mark(conversation), is_copy, deadline)
-        except (OSError, ValueError, sqlite3.Error) as error:
+        except (OSError, ValueError) as error:
             self.warnings.append(f"could not read {source.path}: {getattr(error, 'strerror', None) or error}")
             conversation.modified, conversation.substance = source.modified, 0
             return
