@@ -34,9 +34,9 @@ def step(name):
 
 
 def audit(name, arguments):
-    if name in EVENTS and str(arguments[0]).startswith(vault):
-        if name != "open" or arguments[2] & (os.O_WRONLY | os.O_RDWR):
-            step(name)
+    writes = name in EVENTS and (name != "open" or arguments[2] & (os.O_WRONLY | os.O_RDWR))
+    if writes and str(arguments[0]).startswith(vault):
+        step(name)
 
 
 # Nothing here outlives the machine, so the sync itself is left out to keep the sweep quick.

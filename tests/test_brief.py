@@ -63,7 +63,8 @@ def test_a_new_task_loses_nothing_of_the_last(cli, vault):
 
 
 def test_a_file_keeps_the_headings_it_has(cli):
-    state = "\ufeff# 状态\r\n## 当前任务\r\n* 修窑门\r\n## 已完成\r\n## 卡点\r\n- 无\r\n## 下一步\r\n1. 切砖，\r\n   再打磨\r\n## 恢复信息\r\n"
+    state = "\ufeff# 状态\r\n## 当前任务\r\n* 修窑门\r\n## 已完成\r\n"
+    state += "## 卡点\r\n- 无\r\n## 下一步\r\n1. 切砖，\r\n   再打磨\r\n## 恢复信息\r\n"
     folder = write_files(cli.base / "earlier", {STATE: state})
     brief = cli("brief", "--workspace", folder).stdout
     assert "Current task: 修窑门" in brief and "切砖， 再打磨" in brief and "Blockers" not in brief

@@ -134,8 +134,19 @@ def test_b23_any_text_gives_a_coherent_vault(cli, vault, seed):
 
 @pytest.mark.parametrize(
     "typed",
-    ["2031-04-19", "2031/4/19", "2031.04.19", "2031-04-19T10:30:00", "19 April 2031", "Apr 19th, 2031", "2031年4月19日"]
-    + ["20310419", "19/04/2031", "04/19/2031", "[[2031-04-19]]"],
+    [
+        "2031-04-19",
+        "2031/4/19",
+        "2031.04.19",
+        "2031-04-19T10:30:00",
+        "19 April 2031",
+        "Apr 19th, 2031",
+        "2031年4月19日",
+        "20310419",
+        "19/04/2031",
+        "04/19/2031",
+        "[[2031-04-19]]",
+    ],
 )
 def test_date_spellings(typed):
     assert parse_date(typed) == "2031-04-19"
@@ -163,8 +174,13 @@ def test_fields_as_people_type_them(text):
 
 @pytest.mark.parametrize(
     "line",
-    ["- [PREFERENCE] No importance", "- [FACT] Too high (importance: 9)", "- [FACT] x (importance: high)"]
-    + ["- No kind (importance: 0.9)", "[decision|0.8]"],
+    [
+        "- [PREFERENCE] No importance",
+        "- [FACT] Too high (importance: 9)",
+        "- [FACT] x (importance: high)",
+        "- No kind (importance: 0.9)",
+        "[decision|0.8]",
+    ],
 )
 def test_a_near_miss_is_reported(line):
     facts, misses = read_facts(f"# Day\n\n{line}\n")
