@@ -36,7 +36,7 @@ def nearly_same(first: frozenset[str], second: frozenset[str]) -> bool:
     if any(map(_sets_apart, differing)):
         return False
     if len(differing) == 2:
-        return len(first) == len(second) and _is_typo(*differing)
+        return len(first) == len(second) and is_typo(*differing)
     return not differing or len(first & second) >= 4
 
 
@@ -50,7 +50,7 @@ def _sets_apart(word: str) -> bool:
     return word in _NEGATIONS or any(map(str.isdigit, word))
 
 
-def _is_typo(first: str, second: str) -> bool:
+def is_typo(first: str, second: str) -> bool:
     """One letter added, dropped, changed or swapped with its neighbour, inside a word long enough to tell."""
     if min(len(first), len(second)) < 5 or first[0] != second[0]:
         return False
