@@ -34,6 +34,13 @@ def date(value: str) -> str:
     raise argparse.ArgumentTypeError(f"{value!r} is not a date; write it as YYYY-MM-DD")
 
 
+def path(value: str) -> str:
+    """An argparse type. An unset shell variable must not mean the current folder."""
+    if value.strip():
+        return value
+    raise argparse.ArgumentTypeError("the path is empty")
+
+
 def positive(value: str) -> int:
     """An argparse type."""
     if value.isdecimal() and 0 < int(value) < 10**9:

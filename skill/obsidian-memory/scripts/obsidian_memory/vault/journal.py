@@ -67,7 +67,7 @@ class Journal:
                 self.recover()
             raise
         with suppress(OSError):  # The write has landed; trouble with housekeeping must not say otherwise.
-            _sync_folders([self.history, os.path.dirname(self.history)])
+            sync_folders([self.history, os.path.dirname(self.history)])
             self._trim_history()
 
     def recover(self) -> list[str]:
@@ -100,7 +100,7 @@ class Journal:
             content = edit.planned[path]
             steps.append(Step(path, edit.expected[path], content.digest if content else None))
             wanted.update([path.rpartition("/")[0]] if content else [])
-        folders = {folder for path in wanted for folder in _lineage(path)}
+        folders = {folder for path in wanted for folder in lineage(path)}
         return Plan(label, steps, sorted(name for name in folders if not os.path.isdir(contained(self.root, name))))
 
     def _stage(self, edit: Edit, plan: Plan) -> None:
@@ -130,7 +130,7 @@ class Journal:
             stream.flush()
             os.fsync(stream.fileno())
         os.replace(draft, os.path.join(self.folder, "plan.json"))
-        _sync_folders([self.folder, os.path.dirname(self.folder)])
+        sync_folders([self.folder, os.path.dirname(self.folder)])
 
     def _apply(self, plan: Plan) -> None:
         for folder in plan.folders:
@@ -147,7 +147,7 @@ class Journal:
                 raise ChangedMeanwhile(step.path)
         self._sync(plan)
         deleted = {step.path.rpartition("/")[0] for step in plan.steps if not step.new}
-        self._remove_empty(folder for path in deleted for folder in _lineage(path) if folder not in layout.FOLDERS)
+        self._remove_empty(folder for path in deleted for folder in lineage(path) if folder not in layout.FOLDERS)
 
     def _roll_back(self, plan: Plan) -> list[str]:
         """Returns the files that someone has edited since. Those stay as they are."""
@@ -171,7 +171,7 @@ class Journal:
     def _sync(self, plan: Plan) -> None:
         paths = [*(step.path for step in plan.steps), *plan.folders]
         parents = {os.path.join(self.root, path.rpartition("/")[0]) for path in paths}
-        _sync_folders(filter(os.path.isdir, parents))
+        sync_folders(filter(os.path.isdir, parents))
 
     def _remove_empty(self, folders: Iterable[str]) -> None:
         for folder in sorted(set(folders), reverse=True):
@@ -196,7 +196,8 @@ def read_plan(folder: str) -> Plan:
         raise Failure(f"{folder} is damaged. Nothing was written. Move it out of the vault and try again.") from None
 
 
-def _lineage(folder: str) -> list[str]:
+def lineage(folder: str) -> list[str]:
+    """A vault path and each folder above it, outermost first."""
     parts = folder.split("/") if folder else []
     return ["/".join(parts[:depth]) for depth in range(1, len(parts) + 1)]
 
@@ -212,7 +213,7 @@ def _save(file: str, source: IO[bytes], mode: int | None, mtime_ns: int | None) 
         os.chmod(file, mode)
 
 
-def _sync_folders(folders: Iterable[str]) -> None:
+def sync_folders(folders: Iterable[str]) -> None:
     """A rename lasts only once its folder is on disk. Windows has no call for that."""
     if sys.platform != "win32":
         for folder in folders:

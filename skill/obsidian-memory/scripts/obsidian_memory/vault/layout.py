@@ -67,3 +67,9 @@ def placeholder_of(path: str) -> str:
     """Where iCloud leaves its stub while a file is not downloaded."""
     folder, slash, name = path.rpartition("/")
     return f"{folder}{slash}.{name}.icloud"
+
+
+def placeholder_original(path: str) -> str:
+    """The file for which this is iCloud's stub, or ""."""
+    folder, slash, name = path.rpartition("/")
+    return folder + slash + name[1 : -len(".icloud")] if name.startswith(".") and name[1:].endswith(".icloud") else ""
