@@ -1,0 +1,90 @@
+"""The one entry point for every host's hooks. It runs on each prompt, so it imports only what the event needs."""
+
+from __future__ import annotations
+
+import _thread
+import json
+import os
+import time
+
+from obsidian_memory.errors import Failure
+from obsidian_memory.hosts import hook_state
+from obsidian_memory.vault.context import Context
+from obsidian_memory.vault.settings import setting
+
+# Each event that we answer, and the setting that turns it off.
+EVENTS = {
+    "SessionStart": "hook_start",
+    "UserPromptSubmit": "hook_prompt",
+    "PostToolUseFailure": "hook_error",
+    "Stop": "hook_stop",
+}
+MAX_INPUT_BYTES = 4_000_000
+INPUT_SECONDS = 1.5
+HOST_TIMEOUT_SECONDS = 10
+# Short of the host's limit: a hook that the host kills cannot tell `status` about it.
+_WORK_SECONDS = 7
+
+
+def main(arguments: list[str]) -> int:
+    """Always 0: other statuses make a host drop the prompt, force another turn or show an error on each one."""
+    if output := answer(next((argument for argument in arguments if not argument.startswith("-")), "")):
+        try:
+            os.write(1, json.dumps(output, ensure_ascii=False).encode(errors="replace") + b"\n")
+        except OSError:
+            return 0  # The host has stopped listening.
+    return 0
+
+
+def answer(event: str) -> dict[str, object]:
+    """What to tell the host. It is empty when there is nothing to say, and when we fail."""
+    if event not in EVENTS:
+        return {}
+    # Not the current folder, which may have been deleted. The host's input names the right one.
+    context = Context("", os.environ)
+    received: list[bool] = []
+    _thread.start_new_thread(_give_up_when_late, (context, event, received))
+    try:
+        fields = _read_input()
+        received.append(True)
+        if fields.get("stop_hook_active") or fields.get("is_interrupt"):
+            return {}
+        if not setting(context.read_settings(), EVENTS[event]):
+            return {}
+        from obsidian_memory.hosts.responses import respond
+
+        return respond(context, event, fields)
+    except Exception as error:  # Whatever went wrong, the user's conversation goes on.
+        hook_state.record_failure(context, event, error)
+        return {}
+
+
+def _read_input() -> dict[str, object]:
+    """One JSON object, taken as soon as it is whole: some hosts never close the pipe."""
+    data = bytearray()
+    while True:
+        chunk = os.read(0, 1 << 20)
+        data += chunk
+        if len(data) > MAX_INPUT_BYTES:
+            raise Failure(f"the host's input is over {MAX_INPUT_BYTES:,} bytes")
+        if chunk and not chunk.rstrip().endswith(b"}"):
+            continue
+        try:
+            fields = json.loads(data.decode("utf-8-sig", "replace").strip() or "{}", strict=False)
+        except ValueError:
+            if chunk:
+                continue
+            fields = None
+        if not isinstance(fields, dict):
+            raise Failure("the host's input is not a JSON object")
+        return fields
+
+
+def _give_up_when_late(context: Context, event: str, received: list[bool]) -> None:
+    """A thread, because neither signals nor `select` can interrupt a read from a pipe on Windows."""
+    time.sleep(INPUT_SECONDS)
+    if received:
+        time.sleep(_WORK_SECONDS)
+    cause = "it ran out of time, as it can while a large vault is first indexed" if received else "no input came"
+    hook_state.record_failure(context, event, Failure(cause))
+    os._exit(0)
