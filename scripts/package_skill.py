@@ -1,50 +1,70 @@
 #!/usr/bin/env python3
-"""Build dist/obsidian-memory.zip: the skill's folder alone, the same bytes on every machine, fit for claude.ai."""
+"""Zip the skill's folder into dist/, with the same bytes on every machine.
+
+obsidian-memory.zip holds the folder as it is. obsidian-memory-claude-ai.zip is the same skill with its modules folded
+into one file, because claude.ai refuses an upload of more than 200 files.
+"""
 
 from __future__ import annotations
 
 import argparse
 import hashlib
 import io
+import json
 import stat
 import subprocess
 import sys
 import tempfile
 import zipfile
-from collections.abc import Iterator
 from pathlib import Path
 
 from repository import SKILL, add_root_option, own_files
 
 NAME = Path(SKILL).name
 LAUNCHER = "scripts/memory_capture.py"
+PACKAGE = "scripts/obsidian_memory/"
 REQUIRED = ("SKILL.md", "LICENSE", LAUNCHER)
-# What claude.ai takes in one upload.
-MAX_FILES = 200
-MAX_BYTES = 30_000_000
+MAX_UPLOAD_FILES = 200
+MAX_UPLOAD_BYTES = 30_000_000
 _UNIX = 3
 
+Files = dict[str, bytes]
 
-def shipped_files(skill: Path) -> list[str]:
+
+class Unfit(Exception):
+    """The skill cannot be shipped as it is. Each argument is one cause."""
+
+
+def read_skill(skill: Path) -> Files:
     """Hidden files stay behind: the skill needs none, and they are where editors and people keep private things."""
-    return [path for path in own_files(skill) if not any(part.startswith(".") for part in path.split("/"))]
+    paths = [path for path in own_files(skill) if not any(part.startswith(".") for part in path.split("/"))]
+    causes = [f"{SKILL}/{path} is missing" for path in REQUIRED if path not in paths]
+    causes += [f"{SKILL}/{path} is a link; put a real file there" for path in paths if (skill / path).is_symlink()]
+    if causes:
+        raise Unfit(*causes)
+    return {path: (skill / path).read_bytes() for path in paths}
 
 
-def obstacles(skill: Path, paths: list[str]) -> Iterator[str]:
-    yield from (f"{SKILL}/{path} is missing" for path in REQUIRED if path not in paths)
-    yield from (f"{SKILL}/{path} is a link; put a real file there" for path in paths if (skill / path).is_symlink())
-    if len(paths) > MAX_FILES:
-        yield f"the skill has {len(paths)} files, and claude.ai takes {MAX_FILES}"
-    if (size := sum((skill / path).lstat().st_size for path in paths)) > MAX_BYTES:
-        yield f"the skill has {size:,} bytes, and claude.ai takes {MAX_BYTES:,}"
+def fold_for_upload(files: Files) -> Files:
+    modules = [path for path in files if path.startswith(PACKAGE) and path.endswith(".py")]
+    sources = {path.removeprefix(PACKAGE): files[path].decode("utf-8-sig") for path in modules}
+    folded = {
+        **{path: content for path, content in files.items() if path not in modules},
+        f"{PACKAGE}modules.json": json.dumps(sources, indent=0).encode(),
+        f"{PACKAGE}__init__.py": Path(__file__).with_name("folded_package.py").read_bytes(),
+    }
+    if len(folded) > MAX_UPLOAD_FILES:
+        raise Unfit(f"the upload has {len(folded)} files, and claude.ai takes {MAX_UPLOAD_FILES}")
+    if (size := sum(map(len, folded.values()))) > MAX_UPLOAD_BYTES:
+        raise Unfit(f"the upload has {size:,} bytes, and claude.ai takes {MAX_UPLOAD_BYTES:,}")
+    return folded
 
 
-def build(skill: Path, paths: list[str]) -> bytes:
+def zip_of(files: Files) -> bytes:
     """Only names and contents go in. Nothing is compressed, because builds of zlib differ in their output."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        for path in paths:
-            content = (skill / path).read_bytes()
+        for path, content in sorted(files.items()):
             entry = zipfile.ZipInfo(f"{NAME}/{path}", date_time=(1980, 1, 1, 0, 0, 0))
             entry.create_system = _UNIX
             entry.external_attr = (stat.S_IFREG | (0o755 if content.startswith(b"#!") else 0o644)) << 16
@@ -52,47 +72,45 @@ def build(skill: Path, paths: list[str]) -> bytes:
     return buffer.getvalue()
 
 
-def failure_when_unpacked(data: bytes) -> str:
-    """Why the command line does not start from the zip alone, or "" when it does."""
+def try_unpacked(data: bytes) -> None:
     with tempfile.TemporaryDirectory() as folder:
         zipfile.ZipFile(io.BytesIO(data)).extractall(folder)
         # -E and -S keep PYTHONPATH and installed packages from standing in for a missing file.
         command = [sys.executable, "-E", "-S", f"{NAME}/{LAUNCHER}", "recall", "--help"]
         done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", errors="replace")
-    cause = done.stderr.strip().rpartition("\n")[2]
-    return f"the unpacked skill does not start: {cause}" if done.returncode else ""
+    if done.returncode:
+        raise Unfit("the unpacked skill does not start: " + done.stderr.strip().rpartition("\n")[2])
 
 
-def refuse(problems: list[str]) -> int:
-    print(*(f"error: {problem}" for problem in problems), "Nothing was written.", sep="\n", file=sys.stderr)
-    return 1
+def package(root: Path, keep: bool) -> None:
+    files = read_skill(root / SKILL)
+    zips = {f"{NAME}.zip": zip_of(files), f"{NAME}-claude-ai.zip": zip_of(fold_for_upload(files))}
+    for data in zips.values():
+        try_unpacked(data)
+    for name, data in zips.items():
+        target = root / "dist" / name
+        if keep:
+            target.parent.mkdir(exist_ok=True)
+            target.write_bytes(data)
+        verdict = f"Wrote {target}" if keep else f"{name} builds and starts"
+        print(f"{verdict}: {len(data):,} bytes, sha256 {hashlib.sha256(data).hexdigest()}")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add_root_option(parser)
-    parser.add_argument("--check", action="store_true", help="build the zip and try it, but do not keep it")
+    parser.add_argument("--check", action="store_true", help="build the zips and try them, but do not keep them")
     args = parser.parse_args()
-
-    skill = args.root / SKILL
-    paths = shipped_files(skill)
-    if problems := list(obstacles(skill, paths)):
-        return refuse(problems)
-    data = build(skill, paths)
-    if failure := failure_when_unpacked(data):
-        return refuse([failure])
-    target = args.root / "dist" / f"{NAME}.zip"
-    if not args.check:
-        target.parent.mkdir(exist_ok=True)
-        target.write_bytes(data)
-    verdict = "The zip builds and runs" if args.check else f"Wrote {target}"
-    print(f"{verdict}: {len(paths)} files, {len(data):,} bytes, sha256 {hashlib.sha256(data).hexdigest()}")
+    try:
+        package(args.root, keep=not args.check)
+    except Unfit as unfit:
+        print(*(f"error: {cause}" for cause in unfit.args), "Nothing was written.", sep="\n", file=sys.stderr)
+        return 1
+    except OSError as error:
+        print(f"error: {error}. Check the path and its permissions.", file=sys.stderr)
+        return 2
     return 0
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except OSError as error:
-        print(f"error: {error}. Check the path and its permissions.", file=sys.stderr)
-        sys.exit(2)
+    sys.exit(main())

@@ -26,7 +26,7 @@ jobs:
             echo "::error::$GITHUB_REF_NAME is not the version in manifest.toml"
             exit 1
           fi
-      - name: Build the zip and the wheel
+      - name: Build the zips and the wheel
         run: |
           python3 scripts/package_skill.py
           pipx run build --wheel
