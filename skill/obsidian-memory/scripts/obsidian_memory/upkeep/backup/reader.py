@@ -1,0 +1,207 @@
+"""Reads a backup zip, ours or an earlier tool's, also after Finder or Windows has zipped it again."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import shutil
+import stat
+import sys
+import tempfile
+import time
+import unicodedata
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import IO, NamedTuple
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from obsidian_memory.formats.resolver import fold
+from obsidian_memory.formats.text import shorten
+from obsidian_memory.progress import progress
+from obsidian_memory.upkeep.backup import limits
+from obsidian_memory.upkeep.backup.manifest import NAME, BadArchive, FileRecord, Manifest, read_manifest
+from obsidian_memory.upkeep.files import is_litter, never_copied
+from obsidian_memory.vault import layout
+from obsidian_memory.vault.edit import Content
+from obsidian_memory.vault.journal import lineage
+
+_ENCRYPTED_FLAG = 0x1
+_UTF8_FLAG = 0x800
+_MADE_ON_UNIX = 3
+# Without the UTF-8 flag, a name is in UTF-8 (Finder) or in the code page of the Windows that zipped it.
+# The manifest spells every name, so it tells which.
+_NAME_ENCODINGS = ("utf-8", "cp437", "gbk", "cp950", "cp932", "cp949", "cp850", "cp852", "cp857", "cp866")
+_NOT_ON_WINDOWS = r'(?i)[<>:"|?*\x00-\x1f]|[. ](/|$)|/(con|prn|aux|nul|com\d|lpt\d)(\.|/|$)'
+# All that zipfile raises for bytes that are not what a zip's should be.
+_DAMAGE = (BadZipFile, zlib.error, EOFError, NotImplementedError, OverflowError, ValueError, OSError)
+
+
+class Archive(NamedTuple):
+    """A backup whose every file has been read and checked. `ignored` gives a reason for each entry that is not one."""
+
+    manifest: Manifest
+    contents: dict[str, Content]
+    ignored: dict[str, str]
+
+
+@contextmanager
+def open_archive(file: str) -> Iterator[Archive]:
+    """Raises BadArchive. The contents can be opened until the block ends."""
+    with ExitStack() as stack:
+        zipped = _open_zip(stack.enter_context(open(file, "rb")))
+        entries = _files(zipped)
+        if len(entries) == 1 and entries[0].filename.lower().endswith(".zip"):
+            inner = stack.enter_context(tempfile.TemporaryFile())
+            with _reading(zipped, entries[0]) as stream:
+                shutil.copyfileobj(stream, inner)
+            zipped = _open_zip(inner)
+        yield _check(zipped)
+
+
+def is_backup(file: str) -> bool:
+    if not file.lower().endswith(".zip"):
+        return False
+    try:
+        with open(file, "rb") as stream:
+            _find_manifest(_open_zip(stream))
+    except (BadArchive, OSError):
+        return False
+    return True
+
+
+def _open_zip(stream: IO[bytes]) -> ZipFile:
+    limits.check_declared_count(stream)
+    try:
+        zipped = ZipFile(stream)
+    except _DAMAGE:
+        raise BadArchive("is not a zip, or is cut short or damaged") from None
+    limits.check_entries(zipped.infolist(), stream.seek(0, os.SEEK_END))
+    return zipped
+
+
+def _files(zipped: ZipFile) -> list[ZipInfo]:
+    names = ((entry, _name(entry)) for entry in zipped.infolist())
+    return [entry for entry, name in names if not name.endswith("/") and "__MACOSX/" not in name]
+
+
+def _name(entry: ZipInfo, encoding: str = "utf-8") -> str:
+    """With forward slashes and in NFC, since Finder decomposes accents."""
+    name = entry.orig_filename
+    if not entry.flag_bits & _UTF8_FLAG:
+        name = name.encode("cp437").decode(encoding, "surrogateescape")
+    return unicodedata.normalize("NFC", name).replace("\\", "/")
+
+
+@contextmanager
+def _reading(zipped: ZipFile, entry: ZipInfo) -> Iterator[IO[bytes]]:
+    if entry.flag_bits & _ENCRYPTED_FLAG:
+        raise BadArchive("is protected by a password; unpack it and zip it again without one")
+    # The other methods can unpack without bound in a single step.
+    if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+        raise BadArchive("is not compressed with Deflate; unpack it and zip it again with the usual method")
+    if stat.S_ISLNK(entry.external_attr >> 16):
+        raise BadArchive(f"holds {_name(entry)} as a symbolic link")
+    try:
+        with zipped.open(entry) as stream:
+            yield stream
+    except _DAMAGE as error:
+        raise BadArchive(f"is damaged at {_name(entry)} ({error})") from None
+
+
+def _find_manifest(zipped: ZipFile) -> tuple[ZipInfo, Manifest]:
+    """The outermost one: a backup zipped again may have a folder around it."""
+    found = [entry for entry in _files(zipped) if _name(entry).rpartition("/")[2] == NAME]
+    if not found:
+        raise BadArchive(f"has no {NAME}, so it is not a memory backup; to use a plain zip of notes, unpack it")
+    entry = min(found, key=lambda entry: _name(entry).count("/"))
+    limits.check_manifest_size(entry.file_size)
+    with _reading(zipped, entry) as stream:
+        return entry, read_manifest(stream.read(limits.MAX_MANIFEST_BYTES))
+
+
+def _check(zipped: ZipFile) -> Archive:
+    for name in map(_name, zipped.infolist()):
+        if re.match(r"/|[A-Za-z]:/", name) or ".." in name.split("/"):
+            raise BadArchive(f"holds {shorten(name, 200)}, which points outside the workspace")
+    home, manifest = _find_manifest(zipped)
+    _check_paths(manifest)
+    entries, unlisted = _match(zipped, home, manifest.included_paths)
+    ignored = {name: f"{NAME} does not list it" for name in unlisted if not is_litter(name)}
+    contents = {}
+    for path in progress(manifest.included_paths, "Checking"):
+        if path not in entries:
+            raise BadArchive(f"lacks {path}, which its {NAME} lists")
+        if reason := never_copied(path):
+            ignored[path] = reason
+        else:
+            contents[path] = _content(zipped, entries[path], manifest.files.get(path))
+    return Archive(manifest, contents, ignored)
+
+
+def _check_paths(manifest: Manifest) -> None:
+    files = manifest.included_paths
+    folders = set(manifest.empty_folders)
+    if len(files) + len(folders) > limits.MAX_ENTRIES:
+        raise BadArchive(f"lists more paths than the limit of {limits.MAX_ENTRIES:,}")
+    for path, as_file in [*zip(files, files), *((folder, folder + "/") for folder in folders)]:
+        parts = path.split("/")
+        if limits.is_too_long(path):
+            raise BadArchive(f"lists {shorten(path, 80)}, a path over the limit of length or depth")
+        if (
+            not layout.is_surface(as_file)
+            or {"", ".", ".."}.intersection(parts)
+            or re.search("[\0\ud800-\udfff]", path)
+        ):
+            raise BadArchive(f"lists {path}, which is not one of the memory files")
+        if sys.platform == "win32" and re.search(_NOT_ON_WINDOWS, path):
+            raise BadArchive(f"lists {path}, a name that Windows does not allow; rename the file and export again")
+        folders.update(lineage(path)[:-1])
+    if both := folders.intersection(files):
+        raise BadArchive(f"lists {min(both)} as both a file and a folder")
+    if sys.platform in ("win32", "darwin"):
+        last = {fold(path): path for path in files}
+        if twin := next((path for path in files if last[fold(path)] != path), None):
+            raise BadArchive(f"lists {twin} and {last[fold(twin)]}, which are one file on this system")
+
+
+def _match(zipped: ZipFile, home: ZipInfo, paths: list[str]) -> tuple[dict[str, ZipInfo], list[str]]:
+    """The entry of each listed path that has one, and the names of the other entries."""
+    exact = set(paths)
+    composed = {unicodedata.normalize("NFC", path): path for path in paths}
+    wrappers = {encoding: _name(home, encoding).removesuffix(NAME) for encoding in _NAME_ENCODINGS}
+    entries: dict[str, ZipInfo] = {}
+    unlisted = []
+    for entry in _files(zipped):
+        names = ((_name(entry, encoding), wrapper) for encoding, wrapper in wrappers.items())
+        inside = (name[len(wrapper) :] for name, wrapper in names if name.startswith(wrapper))
+        if not wrappers["utf-8"] and entry.orig_filename in exact:
+            path = entry.orig_filename
+        else:
+            path = next((composed[name] for name in inside if name in composed), "")
+        if path in entries:
+            raise BadArchive(f"holds {path} twice")
+        if path:
+            entries[path] = entry
+        elif entry is not home:
+            unlisted.append(_name(entry).removeprefix(wrappers["utf-8"]))
+    return entries, unlisted
+
+
+def _content(zipped: ZipFile, entry: ZipInfo, record: FileRecord | None) -> Content:
+    digest = hashlib.sha256()
+    with _reading(zipped, entry) as stream:
+        while chunk := stream.read(1 << 20):
+            digest.update(chunk)
+    if record is None:
+        mode = entry.external_attr >> 16 if entry.create_system == _MADE_ON_UNIX else None
+        # A zip counts from 1980, and a day later is a time that every system can convert.
+        seconds = time.mktime((*max(entry.date_time, (1980, 1, 2, 0, 0, 0)), 0, 0, -1))
+        record = FileRecord(digest.hexdigest(), mode, int(seconds) * 10**9)
+    if record.sha256 != digest.hexdigest():
+        raise BadArchive(f"holds a {_name(entry)} that differs from the hash in its {NAME}")
+    # No archive may make a file setuid, or one that its owner cannot read.
+    mode = record.mode & 0o777 | stat.S_IRUSR if record.mode else None
+    return Content(partial(zipped.open, entry), record.sha256, mode, record.mtime_ns)

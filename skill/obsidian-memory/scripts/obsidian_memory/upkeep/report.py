@@ -1,0 +1,109 @@
+"""Which memory files a workspace has. Scripts read this report, so its wording is fixed."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import NamedTuple
+
+from obsidian_memory.errors import Refused
+from obsidian_memory.formats.text import read_text
+from obsidian_memory.upkeep.files import is_inside, relative, replacing
+from obsidian_memory.vault import layout
+from obsidian_memory.vault.vault import Vault
+from obsidian_memory.vault.write import write
+
+_TITLE = "Memory workspace report"
+_DAILY_NOTE = re.compile(r"\d{4}-\d\d-\d\d\.md")
+
+
+class Report(NamedTuple):
+    workspace: str
+    supported_files: dict[str, bool]
+    memory_note_count: int
+    attachments_count: int
+    latest_daily_note: str | None
+    warnings: list[str]
+
+
+def make_report(vault: Vault) -> Report:
+    stubs = {layout.placeholder_original(name) for name in os.listdir(vault.root)}
+    supported = {name: os.path.isfile(vault.file(name)) or name in stubs for name in layout.ROOT_FILES}
+    troubles = [f"Not downloaded from iCloud: {name}" for name in layout.ROOT_FILES if name in stubs]
+    days = [path for path in _files(vault, "memory", troubles) if _DAILY_NOTE.fullmatch(os.path.basename(path))]
+    attachments = _files(vault, "attachments", troubles)
+    warnings = [f"Missing supported file: {name}" for name, present in supported.items() if not present]
+    for folder, files, lack in (("memory", days, "has no daily notes"), ("attachments", attachments, "is empty")):
+        if not os.path.isdir(vault.file(folder)):
+            warnings.append(f"{folder} directory is missing")
+        elif not files and os.access(vault.file(folder), os.R_OK):
+            warnings.append(f"{folder} directory {lack}")
+    latest = max(days, key=lambda path: (os.path.basename(path), path.split("/")), default=None)
+    return Report(vault.root, supported, len(days), len(attachments), latest, warnings + troubles + vault.warnings())
+
+
+def as_text(report: Report) -> str:
+    files, folders = _items(report, "")
+    blocks = [
+        f"{_TITLE} for {report.workspace}",
+        "\n  ".join(["Supported files:", *files]),
+        "\n  ".join(["Directories:", *folders]),
+        f"Latest daily note: {report.latest_daily_note or 'none'}",
+        "\n  - ".join(["Warnings:", *report.warnings]) if report.warnings else "Warnings: none",
+    ]
+    return "\n\n".join(blocks)
+
+
+def as_markdown(report: Report) -> str:
+    files, folders = _items(report, "`")
+    sections = {
+        f"# {_TITLE}": [f"Workspace: {report.workspace}"],
+        "## Supported files": files,
+        "## Directories": folders,
+        "## Latest daily note": [report.latest_daily_note or "none"],
+        "## Warnings": report.warnings or ["none"],
+    }
+    return "\n".join(f"{title}\n\n" + "".join(f"- {item}\n" for item in items) for title, items in sections.items())
+
+
+def save_report(vault: Vault, report: Report, file: str) -> None:
+    """Inside the vault this is a write like any other, so `undo` takes it back."""
+    text = as_markdown(report).encode(errors="backslashreplace").decode()
+    if os.path.exists(file) and not os.path.isfile(file):
+        raise Refused(f"{file} is not a regular file. Nothing was written. Give --output a file's name.")
+    if not is_inside(file, vault.root):
+        with replacing(file) as stream:
+            stream.write(text.encode())
+        return
+    path = relative(file, vault.root)
+    is_other_text = os.path.exists(file) and not read_text(file).startswith(f"# {_TITLE}\n")
+    is_reserved = path.lower() in map(str.lower, (*layout.ROOT_FILES, layout.MARKER))
+    if is_reserved or (layout.is_surface(path.lower()) and is_other_text):
+        raise Refused(f"{path} is a memory file, not a report. Nothing was written. Give --output another name.")
+    write(vault, "report", lambda edit: edit.write(path, text))
+
+
+def _items(report: Report, quote: str) -> tuple[list[str], list[str]]:
+    states = {name: "present" if present else "missing" for name, present in report.supported_files.items()}
+    counts = {
+        "memory": f"{report.memory_note_count} daily note(s)",
+        "attachments": f"{report.attachments_count} attachment(s)",
+    }
+    files, folders = ([f"{quote}{name}{quote}: {value}" for name, value in part.items()] for part in (states, counts))
+    return files, folders
+
+
+def _files(vault: Vault, top: str, troubles: list[str]) -> list[str]:
+    """An iCloud stub counts as its file."""
+
+    def note_error(error: OSError) -> None:
+        if not isinstance(error, (FileNotFoundError, NotADirectoryError)):
+            troubles.append(f"Cannot read: {relative(error.filename, vault.root)}")
+
+    paths = []
+    for folder, _, names in os.walk(vault.file(top), onerror=note_error):
+        prefix = relative(folder, vault.root)
+        paths += [f"{prefix}/{name}" for name in names if os.path.isfile(os.path.join(folder, name))]
+    if stubs := [original for path in paths if (original := layout.placeholder_original(path))]:
+        troubles.append(f"Not downloaded from iCloud: {len(stubs)} file(s) in {top}")
+    return [layout.placeholder_original(path) or path for path in paths]
