@@ -56,7 +56,7 @@ class Journal:
         plan = self._plan(edit, label)
         try:
             self._stage(edit, plan)
-            self._apply(plan)
+            self._apply(plan, {*layout.FOLDERS, *edit.folders})
             os.makedirs(self.history, exist_ok=True)
             entries = self.entries()
             number = int(os.path.basename(entries[-1])) + 1 if entries else 1
@@ -132,7 +132,7 @@ class Journal:
         os.replace(draft, os.path.join(self.folder, "plan.json"))
         sync_folders([self.folder, os.path.dirname(self.folder)])
 
-    def _apply(self, plan: Plan) -> None:
+    def _apply(self, plan: Plan, kept_folders: set[str]) -> None:
         for folder in plan.folders:
             os.makedirs(contained(self.root, folder), exist_ok=True)
         for number, step in enumerate(plan.steps):
@@ -147,7 +147,7 @@ class Journal:
                 raise ChangedMeanwhile(step.path)
         self._sync(plan)
         deleted = {step.path.rpartition("/")[0] for step in plan.steps if not step.new}
-        self._remove_empty(folder for path in deleted for folder in lineage(path) if folder not in layout.FOLDERS)
+        self._remove_empty(folder for path in deleted for folder in lineage(path) if folder not in kept_folders)
 
     def _roll_back(self, plan: Plan) -> list[str]:
         """Returns the files that someone has edited since. Those stay as they are."""
