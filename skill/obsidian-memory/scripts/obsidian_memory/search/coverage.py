@@ -1,0 +1,65 @@
+"""How sure a match is: how much of the question one passage holds, how telling that is, and who else has it."""
+
+from __future__ import annotations
+
+from obsidian_memory.formats.note import RETIRED
+from obsidian_memory.search.evidence import Match
+from obsidian_memory.search.question import Term
+from obsidian_memory.search.weights import Wanted
+
+LEVELS = ("none", "low", "medium", "high")
+NONE, LOW, MEDIUM, HIGH = range(4)
+
+# Evidence is the number of telling words in the best passage, times the share of the question that they are.
+_HIGH_EVIDENCE, _HIGH_SHARE = 1.4, 0.62
+_MEDIUM_EVIDENCE = 1.1
+_WHOLE_SHARE = 0.95
+# To be sure, a match must score this much above the fourth note: a reader looks at three.
+_LEAD = 2.0
+# No passage holds much of a question with more terms than this.
+_MANY_TERMS, _LONG_QUESTION_GAIN = 20, 2.8
+# In a large vault one rare word must not outweigh all the others.
+_MAX_RARITY = 3.0
+
+
+def judge(matches: list[Match], wanted: list[Wanted]) -> None:
+    """Give each match, best first, its level of coverage."""
+    notes = list({match.part.path: match for match in reversed(matches)}.values())
+    notes.sort(key=lambda match: -match.score)
+    # Days, project pages and earlier versions repeat a subject's words without being its rivals.
+    subjects = [match for match in notes if not match.part.is_log and match.part.status not in RETIRED]
+    for match in matches:
+        rivals = notes if match.part.is_log else subjects
+        leads = len(rivals) < 4 or match.score - rivals[3].score >= _LEAD or bool(match.measures["neighbour"])
+        match.coverage = _level(match, wanted, leads)
+
+
+def _level(match: Match, wanted: list[Wanted], leads: bool) -> int:
+    is_dated = match.measures["date"] >= 0.5
+    telling = match.measures["neighbour"] + is_dated
+    total = held = ordinary = 0.0
+    for number, item in enumerate(wanted):
+        term = item.term
+        strength = 1.0 if term.dates and is_dated else match.together.get(number, 0.0)
+        if strength or not term.optional:
+            weight = term.weight * (1 + min(item.rarity, _MAX_RARITY)) * (0.3 if term.is_piece else 1)
+            total += weight
+            held += weight * strength
+            if _is_telling(term):
+                telling += strength
+            elif not term.dates:
+                ordinary += strength * (0.5 if number in match.named and term.word.isascii() else 0.25)
+    # Ordinary words alone never make a match sure, however many there are.
+    telling += min(ordinary, 1.0)
+    share = held / total if total else 0.0
+    if telling * share >= _HIGH_EVIDENCE and share >= _HIGH_SHARE and leads:
+        return HIGH
+    evidence = telling * (_LONG_QUESTION_GAIN * share**0.75 if len(wanted) > _MANY_TERMS else share)
+    if evidence >= _MEDIUM_EVIDENCE or share >= _WHOLE_SHARE:
+        return MEDIUM
+    return LOW if telling >= 0.5 else NONE
+
+
+def _is_telling(term: Term) -> bool:
+    is_ordinary = term.everyday or term.optional or term.is_piece or term.dates
+    return not is_ordinary and len(term.word) > 1 and not term.word.isdigit()
