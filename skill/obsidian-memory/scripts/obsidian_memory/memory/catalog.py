@@ -19,7 +19,7 @@ from obsidian_memory.vault.cache import Cache
 from obsidian_memory.vault.scan import Scan
 from obsidian_memory.vault.vault import Vault
 
-_RAW_KINDS = ("observation", "obs", "raw")
+RAW_KINDS = ("observation", "obs", "raw")
 _MAX_TITLE = 300
 
 
@@ -85,7 +85,7 @@ def describe(path: str, text: str) -> tuple[Entry, list[DurableFact]]:
     )
     facts = []
     for fact in read_facts(note.text)[0] if note.status not in RETIRED and path != layout.MARKER else ():
-        if fact.kind not in _RAW_KINDS:
+        if fact.kind not in RAW_KINDS:
             date = note.date or date_in_name(fact.trailer) or "undated"
             digest = hashlib.sha256(repr((path, date, fact.kind, fact.text, fact.importance)).encode()).hexdigest()
             slug = "-".join(word for word in title_words(fact.text)[:6] if word.isalnum())[:36].rstrip("-")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from obsidian_memory.formats.days import add_loose_lines
@@ -27,13 +28,13 @@ def ensure_day(draft: Draft, date: str) -> str:
     return path
 
 
-def fact_lines(draft: Draft, facts: Facts) -> list[str]:
-    """A line for each fact that the vault does not hold yet."""
+def fact_lines(draft: Draft, facts: Facts, words: Callable[[str], str] | None = None) -> list[str]:
+    """A line for each fact that the vault does not hold yet. `words` makes its Markdown, in place of `draft.text`."""
     known = {fact.key: fact.path for fact in draft.catalog.facts} if facts else {}
     lines = []
     for fact in facts:
         keywords = f" ({', '.join(fact['keywords'])})" if "keywords" in fact else ""
-        kind, text = fact.get("kind", "fact"), draft.text(fact["text"] + keywords)
+        kind, text = fact.get("kind", "fact"), (words or draft.text)(fact["text"] + keywords)
         if (key := fact_key(kind, text)) in known:
             draft.edit.remark(f'already known: "{shorten(text, 40)}"')
         else:
@@ -42,10 +43,12 @@ def fact_lines(draft: Draft, facts: Facts) -> list[str]:
     return lines
 
 
-def remember(draft: Draft, facts: Facts, repository: Repository | None = None) -> None:
+def remember(
+    draft: Draft, facts: Facts, repository: Repository | None = None, words: Callable[[str], str] | None = None
+) -> None:
     """Add facts to today's note, outside any task. With a repository, each line ends with its project."""
     date = draft.vault.context.today
-    lines = fact_lines(draft, map_strings(facts, draft.edit.masked))
+    lines = fact_lines(draft, map_strings(facts, draft.edit.masked), words)
     # Raw observations are not in the catalog, so a retry is caught here.
     today = {
         write_fact(f.kind, f.text, f.importance) for f in read_facts(draft.edit.read(layout.day_path(date)) or "")[0]

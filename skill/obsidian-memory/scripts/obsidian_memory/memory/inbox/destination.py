@@ -8,10 +8,11 @@ from obsidian_memory.errors import Refused
 from obsidian_memory.memory.closeout.shape import Request
 from obsidian_memory.memory.closeout.task import record_task
 from obsidian_memory.memory.draft import Draft
+from obsidian_memory.memory.inbox import clips
+from obsidian_memory.memory.inbox.listing import find_item
 from obsidian_memory.memory.transcripts import recording
 from obsidian_memory.memory.transcripts.conversation import Conversation
 from obsidian_memory.memory.transcripts.routing import vault_for
-from obsidian_memory.memory.transcripts.waiting import find
 from obsidian_memory.vault.context import Context
 from obsidian_memory.vault.discover import find_vault, find_vaults
 from obsidian_memory.vault.project import find_repository
@@ -47,13 +48,29 @@ class _FromConversation(Destination):
         return recording.mark_done(self.vault.context, self.vault, self.conversation)
 
 
+class _FromClip(Destination):
+    def __init__(self, vault: Vault, path: str) -> None:
+        super().__init__(vault)
+        self.path = path
+
+    def record(self, draft: Draft, request: Request) -> None:
+        super().record(draft, request)
+        clips.put_away(draft.edit, self.path)
+
+    def close(self) -> list[str]:
+        return []
+
+
 def find_destination(context: Context, request: Request, workspace: str | None, use_global: bool) -> Destination:
     if "from" not in request:
         return Destination(find_vault(context, workspace, use_global))
     is_named = workspace is not None or use_global
     vaults = [find_vault(context, workspace, use_global)] if is_named else find_vaults(context, None, [])
-    conversation = find(context, vaults, request["from"])
-    if not conversation:
-        raise Refused(f'no inbox item is named "{request["from"]}". Nothing was written. Run `inbox` for the ids.')
-    vault = vaults[0] if is_named else vault_for(context, vaults, conversation.cwd)
-    return _FromConversation(vault or find_vault(context, None, use_global=True), conversation)
+    found = find_item(context, vaults, request["from"])
+    if isinstance(found, Conversation):
+        vault = vaults[0] if is_named else vault_for(context, vaults, found.cwd)
+        return _FromConversation(vault or find_vault(context, None, use_global=True), found)
+    if found.kind != "clip":
+        raise Refused(f'"from": {found.id} is a proposal. Nothing was written. Use `inbox apply {found.id}`.')
+    clips.check_summary(found.vault, found.path, request)
+    return _FromClip(found.vault, found.path)
