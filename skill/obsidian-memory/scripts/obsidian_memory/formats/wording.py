@@ -65,6 +65,11 @@ _WORDS = {
     "day": ("Days", "日志"),
     "hub": ("Durable facts", "长期事实"),
     "from": ("From", "来自"),
+    # MEMORY.md
+    "preferences": ("Preferences", "偏好"),
+    # memory/ghosts.md
+    "ghosts": ("Ghosts", "留白链接"),
+    "ghosts_purpose": ("These links lead nowhere on purpose.", "这些链接有意不指向任何笔记。"),
 }
 STATE_SECTIONS = ("task", "done", "blockers", "next", "recovery")
 

@@ -32,7 +32,9 @@ from obsidian_memory.memory.closeout.task import task_title
 from obsidian_memory.memory.inbox.destination import find_destination
 from obsidian_memory.memory.remember import Facts, is_personal, personal_vault, remember
 from obsidian_memory.memory.writing import write_memory
+from obsidian_memory.upkeep.doctor.check import count_findings
 from obsidian_memory.vault.context import Context
+from obsidian_memory.vault.scan import Scan
 from obsidian_memory.vault.vault import Vault
 
 
@@ -56,8 +58,12 @@ def run(args: Namespace, context: Context) -> Result:
         dry_run=args.dry_run,
     )
     notes = _keep_preferences(own, personal, args.dry_run) if own.root != vault.root else []
-    notes += [] if args.dry_run else destination.close()
-    return receipt(outcome, "Recorded", notes)
+    if args.dry_run:
+        return receipt(outcome, "Recorded", notes)
+    notes += destination.close()
+    counts = count_findings(vault, Scan(vault.root))
+    health = ", ".join(f"{number} {rule}" for rule, number in counts.items()) or "vault coherent"
+    return receipt(outcome, "Recorded", [*notes, f"doctor: {health}"], doctor=counts)
 
 
 def _keep_preferences(vault: Vault, facts: Facts, dry_run: bool) -> list[str]:

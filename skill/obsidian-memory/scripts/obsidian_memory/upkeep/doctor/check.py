@@ -1,0 +1,88 @@
+"""Looks at a whole vault. Nothing here writes to it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from sqlite3 import Connection
+
+from obsidian_memory.formats.sections import find_section
+from obsidian_memory.formats.wording import STATE_SECTIONS, spellings
+from obsidian_memory.upkeep.doctor import link_rules, project_rules
+from obsidian_memory.upkeep.doctor.chains import Chains
+from obsidian_memory.upkeep.doctor.rules import RULES, Finding
+from obsidian_memory.upkeep.doctor.store import read_store
+from obsidian_memory.upkeep.doctor.twins import twin_findings
+from obsidian_memory.vault import layout
+from obsidian_memory.vault.scan import Scan
+from obsidian_memory.vault.vault import Vault
+
+
+def find_problems(vault: Vault, scan: Scan, everywhere: bool = False) -> list[Finding]:
+    """Every finding, by rule and then by place. `everywhere` also seeks orphans and twins in the user's own notes."""
+
+    def query(db: Connection) -> list[Finding]:
+        stored = db.execute("SELECT * FROM findings WHERE due <= ?", (vault.context.today,))
+        return [*(Finding(*row[:6]) for row in stored), *link_rules.link_faults(db, vault), *_derived(db, vault, scan)]
+
+    order = {rule: rank for rank, rule in enumerate(RULES)}
+    findings = [
+        finding._replace(fixable=bool(finding.fixable) and (everywhere or layout.is_surface(finding.path)))
+        for finding in read_store(vault, scan, everywhere, query)
+    ]
+    return sorted(findings, key=lambda finding: (order[finding.rule], finding))
+
+
+def count_findings(vault: Vault, scan: Scan) -> dict[str, int]:
+    """How many findings each rule has, leaving out the rules with none. Cheap enough to follow every write."""
+
+    def query(db: Connection) -> dict[str, int]:
+        counts = link_rules.count_link_faults(db)
+        stored = db.execute("SELECT rule, count(*) FROM findings WHERE due <= ? GROUP BY rule", (vault.context.today,))
+        counts.update(dict(stored))
+        counts.update(finding.rule for finding in _derived(db, vault, scan))
+        return {rule: counts[rule] for rule in RULES if counts[rule]}
+
+    return read_store(vault, scan, False, query)
+
+
+def _derived(db: Connection, vault: Vault, scan: Scan) -> Iterator[Finding]:
+    """The findings that depend on several notes, the day or the repository."""
+    for path in scan.unreadable:
+        yield Finding("unreadable", path, 1, "", f"cannot be read, or is over {layout.MAX_NOTE_BYTES:,} bytes")
+    for path, original in db.execute("SELECT path, original FROM oddities WHERE kind = 'conflict'"):
+        yield Finding("conflict-copy", path, 1, original, f"a sync conflict copy of {original}")
+    yield from missing_structure(vault)
+    yield from link_rules.missing_notes(db)
+    yield from link_rules.empty_twins(db)
+    yield from link_rules.index_findings(db, vault)
+    yield from Chains(db).findings()
+    yield from twin_findings(db, vault.context.today)
+    yield from project_rules.stale_projects(db, vault.context.today)
+    yield from project_rules.missing_files(db, vault)
+
+
+def missing_structure(vault: Vault) -> Iterator[Finding]:
+    """Only a folder that was once bootstrapped is expected to have what bootstrap makes."""
+
+    def is_there(path: str) -> bool:
+        return any(os.path.lexists(vault.file(name)) for name in (path, layout.placeholder_of(path)))
+
+    made = (*layout.SCRATCH_FILES, *layout.FOLDERS)
+    if not vault.is_marked and not all(map(is_there, made)):
+        return
+    # A clone of a project vault has neither the ignored scratch files nor an empty folder.
+    for path in (layout.MARKER, *(() if vault.is_shared else made)):
+        if not is_there(path):
+            yield Finding("missing-structure", path, 1, "", "is missing", True)
+    for key in missing_state_sections(vault):
+        name = spellings(key, vault.language)[0]
+        yield Finding("missing-structure", layout.STATE, 1, name, f'has no heading "{name}"', True)
+
+
+def missing_state_sections(vault: Vault) -> list[str]:
+    try:
+        text = vault.read(layout.STATE)
+    except OSError:
+        return []
+    return [key for key in STATE_SECTIONS if text is not None and not find_section(text, spellings(key))]

@@ -1,0 +1,91 @@
+"""Findings as text: counts first, then each rule's findings, and a saved report."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Mapping
+from itertools import groupby
+
+from obsidian_memory.errors import Refused
+from obsidian_memory.formats import markdown
+from obsidian_memory.formats.secrets.scan import mask
+from obsidian_memory.formats.text import counted, read_text, shorten
+from obsidian_memory.upkeep.doctor.rules import REPORT_MARK, RULES, Finding
+from obsidian_memory.upkeep.files import is_inside, relative, replacing
+from obsidian_memory.vault import layout
+from obsidian_memory.vault.vault import Vault
+from obsidian_memory.vault.write import write
+
+_LINE_LENGTH = 240
+
+
+def count_by_rule(findings: list[Finding]) -> Counter[str]:
+    return Counter(finding.rule for finding in findings)
+
+
+def without_secrets(findings: list[Finding]) -> list[Finding]:
+    """Notes are masked before they are read, but a file's name can hold a secret too."""
+    if not any(finding.rule == "secret" for finding in findings):
+        return findings
+    return [
+        each._replace(path=mask(each.path), target=mask(each.target), message=mask(each.message)) for each in findings
+    ]
+
+
+def as_text(vault: Vault, findings: list[Finding], limit: int) -> str:
+    """At most `limit` findings of each rule are listed."""
+    lines = [_verdict(vault.root, findings)]
+    for rule, group in _by_rule(findings).items():
+        for finding in group[:limit]:
+            place = f"{finding.path}:{finding.line}: {rule}: "
+            lines.append(place + shorten(finding.message, _LINE_LENGTH) + (" [fixable]" if finding.fixable else ""))
+        notes = [f"{len(group) - limit} more: --rule {rule} --limit {len(group)}"] if len(group) > limit else []
+        notes += [] if all(finding.fixable for finding in group) else [f"to mend: {RULES[rule]}"]
+        lines += [f"  {'; '.join(notes)}"] if notes else []
+    return "\n".join(lines)
+
+
+def as_note(results: Mapping[Vault, list[Finding]], today: str) -> str:
+    """Every finding. No word of it is a link, so the note adds nothing to the graph."""
+    blocks = [REPORT_MARK, f"# Doctor, {today}"]
+    for vault, findings in results.items():
+        blocks.append(markdown.inline(_verdict(os.path.basename(vault.root), findings)))
+        for rule, group in _by_rule(findings).items():
+            lines = (markdown.inline(f"{each.path}:{each.line}: {each.message}") for each in group)
+            blocks += [f"## {rule}", f"To mend: {RULES[rule]}.", "\n".join(f"- {line}" for line in lines)]
+    return ("\n\n".join(blocks) + "\n").encode(errors="backslashreplace").decode()
+
+
+def check_report_file(vaults: list[Vault], file: str) -> None:
+    """A report replaces nothing but an earlier report."""
+    reserved = [
+        vault.file(path).lower() for vault in vaults for path in (*layout.ROOT_FILES, layout.MARKER, layout.INDEX)
+    ]
+    is_other = os.path.lexists(file) and not (os.path.isfile(file) and read_text(file).startswith(REPORT_MARK))
+    if is_other or file.lower() in reserved:
+        raise Refused(f"{file} is not a report of doctor's. Nothing was written. Give --output another file's name.")
+
+
+def save_report(vaults: list[Vault], text: str, file: str) -> None:
+    """Inside a vault this is a write like any other, so `undo` takes it back."""
+    for vault in vaults:
+        if is_inside(file, vault.root):
+            write(vault, "doctor --output", lambda edit: edit.write(relative(file, edit.vault.root), text))
+            return
+    with replacing(file) as stream:
+        stream.write(text.encode())
+
+
+def _verdict(place: str, findings: list[Finding]) -> str:
+    if not findings:
+        return f"vault coherent: {place}"
+    counts = ", ".join(f"{number} {rule}" for rule, number in count_by_rule(findings).items())
+    fixable = sum(finding.fixable for finding in findings)
+    return f"{counted(len(findings), 'finding')} in {place}: {counts}" + (
+        f"; `doctor --fix` mends {fixable}" * bool(fixable)
+    )
+
+
+def _by_rule(findings: list[Finding]) -> dict[str, list[Finding]]:
+    return {rule: list(group) for rule, group in groupby(findings, lambda finding: finding.rule)}

@@ -1,0 +1,248 @@
+"""Folds one note into its twin. No word of either is lost, and no link is left behind."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+from functools import partial
+
+from obsidian_memory.errors import Refused
+from obsidian_memory.formats.canvas import repoint_canvas
+from obsidian_memory.formats.fences import blank, fence_spans
+from obsidian_memory.formats.fields import LIST_KEYS, read_fields
+from obsidian_memory.formats.links import find_links
+from obsidian_memory.formats.names import title_key
+from obsidian_memory.formats.note import Note, link_name, stem
+from obsidian_memory.formats.properties import Properties
+from obsidian_memory.formats.relink import Relink, is_linkable, link_path, relink
+from obsidian_memory.formats.sections import (
+    append_block,
+    append_to_section,
+    find_section,
+    heading_key,
+    insert_block,
+    read_sections,
+)
+from obsidian_memory.formats.text import counted, one_line
+from obsidian_memory.memory.closeout.notes import retire
+from obsidian_memory.memory.draft import Draft
+from obsidian_memory.upkeep.doctor.link_table import linking_notes
+from obsidian_memory.upkeep.doctor.rules import is_subject
+from obsidian_memory.upkeep.doctor.store import read_store
+from obsidian_memory.upkeep.files import is_inside, relative
+from obsidian_memory.vault import layout
+
+# These say what a note is and where it stands in its chain, so each note keeps its own.
+_OWN_FIELDS = ("type", "status", "updated", "title", "superseded_by")
+# Only one note can answer to these.
+_MOVED_FIELDS = ("aliases", "remote", "root_commit", "supersedes")
+_ITEM = r"(?:[-*+]|\d{1,9}[.)]) "
+
+
+def merge(draft: Draft, first: str, second: str, dry_run: bool) -> None:
+    notes = [draft.note(_find(draft, name)) for name in (first, second)]
+    if _is_merged(draft, *notes):
+        return
+    _check(*notes)
+    sources = read_store(draft.vault, draft.scan, False, lambda db: {n.path: linking_notes(db, n.path) for n in notes})
+    # An empty note may have drawn all the links, but it is not the one that was meant.
+    kept, folded = sorted(
+        notes,
+        key=lambda note: (
+            bool(layout.conflict_original(note.path)) or not is_linkable(stem(note.path)),
+            not note.body.strip(),
+            note.status == "archived",
+            -sum(sources[note.path].values()),
+        ),
+    )
+    moved = Note(folded.path, _rebased(draft, folded, kept.path))
+    _carry_fields(draft, kept.path, moved)
+    draft.change(kept.path, partial(_with_additions, moved))
+    _leave_pointer(draft, folded)
+    links = sum(
+        _repoint(draft, path, folded, kept.path, dry_run) for path in sorted({*sources[folded.path], kept.path})
+    )
+    today = draft.vault.context.today
+    draft.add_to_field(kept.path, "supersedes", [draft.link(folded.path)] if is_linkable(folded.path) else [])
+    retire(draft, folded.path, kept.path, today)
+    draft.touch(kept.path, today)
+    draft.edit.remark(f"kept {kept.path}; {folded.path} now points to it; repointed links in {counted(links, 'file')}")
+
+
+def _find(draft: Draft, typed: str) -> str:
+    file = draft.vault.context.path(typed)
+    if os.path.isfile(file) and is_inside(file, draft.vault.root):
+        return relative(file, draft.vault.root)
+    name = link_name(typed).replace("\\", "/")
+    entries = [entry for entry in draft.catalog.entries.values() if not entry.private]
+    paths = [path for path in draft.scan.notes() if path == name]
+    if not paths and "/" in name:
+        paths = list(filter(None, [draft.resolver.resolve(name, "")]))
+    paths = paths or [path for path in draft.scan.notes() if stem(path).lower() == stem(name).lower()]
+    paths = paths or [entry.path for entry in entries if title_key(name) in entry.keys.split("\n")]
+    if len(paths) > 1:
+        raise Refused(
+            f'several notes are named "{typed}". Nothing was written. Give one path: {"; ".join(sorted(paths)[:5])}'
+        )
+    if not paths:
+        by_title = {entry.title: entry.path for entry in entries}
+        closest = "".join(f"\nclosest: {by_title[title]}" for title in get_close_matches(stem(name), by_title, 3))
+        raise Refused(f'no note is named "{typed}". Nothing was written. Give a path or a title.{closest}')
+    return paths[0]
+
+
+def _is_merged(draft: Draft, first: Note, second: Note) -> bool:
+    for old, new in ((first, second), (second, first)):
+        if any(draft.resolver.resolve(link, old.path) == new.path for link in old.superseded_by):
+            draft.edit.remark(f"{old.path} already points to {new.path}")
+            return True
+    return False
+
+
+def _check(first: Note, second: Note) -> None:
+    if first.path == second.path:
+        raise Refused(f"both names mean {first.path}. Nothing was written. Give each note's path.")
+    if first.private != second.private:
+        raise Refused("only one of the two notes is private. Nothing was written. Mark both or neither.")
+    for note in (first, second):
+        path = note.path
+        plain = Note(layout.conflict_original(path) or path, "" if note.private else note.text)
+        is_special = layout.is_generated(path) or layout.is_unreviewed(path) or not is_subject(plain, everywhere=True)
+        if is_special or not path.lower().endswith(".md"):
+            raise Refused(f"{path} is not a note on one subject. Nothing was written. Move its lines by hand.")
+        if note.status == "superseded":
+            raise Refused(f"{path} is superseded. Nothing was written. Merge the note that replaced it.")
+
+
+def _rebased(draft: Draft, note: Note, new_home: str) -> str:
+    """A note's text, with each link still leading where it did once the text stands in another folder."""
+    changes = []
+    for link in find_links(note.text):
+        target = draft.resolver.resolve(link.path, note.path)
+        if link.path and target and target != draft.resolver.resolve(link.path, new_home):
+            changes.append(Relink(link, link_path(draft.resolver, link, new_home, target), link.fragment))
+    return relink(note.text, changes)
+
+
+def _carry_fields(draft: Draft, path: str, other: Note) -> None:
+    """Lists are joined and gaps filled. Where the two differ, the other value stays on the pointer."""
+    kept = draft.note(path)
+    spelt = {entry.key.lower(): entry.key for entry in other.properties.entries}
+
+    def names_either(value: str) -> bool:
+        return value.startswith("[") and draft.resolver.resolve(link_name(value), path) in (path, other.path)
+
+    for key, value in other.fields.items():
+        if key in _OWN_FIELDS or not value:
+            continue
+        if key in LIST_KEYS or (isinstance(value, list) and not isinstance(kept.fields.get(key, []), str)):
+            draft.add_to_field(path, key, [item for item in other.list_field(key) if not names_either(item)])
+        elif key not in kept.fields or (key == "created" and "" < other.date < kept.date):
+            draft.set_field(path, spelt.get(key, key), _typed(value) if isinstance(value, str) else value)
+        elif key == "source" and other.field(key) not in kept.text:
+            draft.add_to_field(path, "related", other.list_field(key))
+    related = draft.note(path).list_field("related")
+    if any(map(names_either, related)):
+        draft.set_field(path, "related", [item for item in related if not names_either(item)])
+    if title_key(other.title) != title_key(kept.title):
+        draft.add_to_field(path, "aliases", [other.title])
+
+
+def _typed(value: str) -> str | bool | float:
+    """Properties are read as text. A number or a switch must not come back in quotes."""
+    if re.fullmatch(r"-?(?:0|[1-9]\d{0,14})(?:\.\d{0,5}[1-9])?", value):
+        return float(value) if "." in value else int(value)
+    return {"true": True, "false": False}.get(value, value)
+
+
+def _title_end(note: Note) -> int:
+    """Where a note's own words start: after its properties and its title."""
+    first = next(iter(read_sections(note.text)), None)
+    is_title = first and first.level == 1 and not note.text[note.properties.end : first.start].strip()
+    return first.body if first and is_title else note.properties.end
+
+
+def _with_additions(other: Note, text: str) -> str:
+    """Add each paragraph, list item and code block that the text lacks, under the heading that it had."""
+    known = {_words(block) for block in _blocks(text)}
+    start = _title_end(other)
+    sections = [section for section in read_sections(other.text) if section.start >= start]
+    ends = [*(section.start for section in sections), len(other.text)]
+
+    def additions(begin: int, end: int) -> str:
+        blocks = (block for block in _blocks(other.text[begin:end]) if not _is_fields(other, block))
+        return "".join(block for block in blocks if _words(block) not in known).strip("\n")
+
+    if opening := additions(start, ends[0]):
+        own_start = _title_end(Note(other.path, text))
+        at = next((section.start for section in read_sections(text) if section.start >= own_start), len(text))
+        text = insert_block(text, at, opening)
+    for section, end in zip(sections, ends[1:]):
+        new = additions(section.body, end)
+        if not find_section(text, [section.title]):
+            above = [each for each in sections if each.start < section.start < each.end]
+            parent = find_section(text, [above[-1].title]) if above else None
+            heading = other.text[section.start : section.body].strip()
+            text = insert_block(text, parent.end if parent else len(text), f"{heading}\n\n{new}".strip())
+        elif new:
+            text = append_to_section(text, (section.title,), new)
+    return text
+
+
+def _blocks(text: str) -> Iterator[str]:
+    """Paragraphs and top-level list items, whole, with the blank lines after them. A fence is never split."""
+    spans = fence_spans(text)
+    # The first character of a fence stays, so that one at the margin can start a block.
+    visible = blank(text, [(start + 1, end) for start, end in spans])
+    starts = [found.start() for found in re.finditer(rf"(?m)(?<=\n\n)\S|^{_ITEM}|^#{{1,6}} ", visible)]
+    starts += [found.end() for found in re.finditer(r"(?m)^#{1,6} .*\n", visible)]
+    cuts = sorted({0, *starts, len(text)})
+    return (text[start:end] for start, end in zip(cuts, cuts[1:]))
+
+
+def _words(block: str) -> str:
+    return one_line(re.sub(f"^{_ITEM}", "", block))
+
+
+def _is_fields(note: Note, block: str) -> bool:
+    """Whether a block is only the `Status: active` lines of a note without properties."""
+    lines = block.strip().split("\n")
+    return not note.properties.end and all(read_fields(line, Properties("")) for line in lines)
+
+
+def _leave_pointer(draft: Draft, note: Note) -> None:
+    start = _title_end(note)
+    text = note.text[:start] if start > note.properties.end else append_block(note.text[:start], f"# {stem(note.path)}")
+    for block in _blocks(note.text[start:]):
+        text = append_block(text, block.strip()) if _is_fields(note, block) else text
+    draft.edit.write(note.path, text)
+    for key in _MOVED_FIELDS:
+        if note.list_field(key):
+            draft.set_field(note.path, key, [])
+
+
+def _repoint(draft: Draft, path: str, old: Note, new: str, dry_run: bool) -> bool:
+    """Returns whether the file changed. One that cannot be edited still reaches the new note through the pointer."""
+    try:
+        text = draft.edit.read(path) or ""
+    except Refused as error:
+        draft.edit.remark(f"not repointed: {error.cause}")
+        return False
+    change = partial(_repointed, draft, path, old, new)
+    changed = repoint_canvas(text, old.path, new, change) if path.endswith(".canvas") else change(text)
+    if changed != text and dry_run and Note(path, text).private and not old.private:
+        draft.edit.remark(f"not shown: the change to {path}, which is private")
+    else:
+        draft.edit.write(path, changed)
+    return changed != text
+
+
+def _repointed(draft: Draft, path: str, old: Note, new: str, text: str) -> str:
+    changes = []
+    for link in find_links(text):
+        if link.path and draft.resolver.resolve(link.path, path) == old.path:
+            is_title = heading_key(link.fragment) == heading_key(old.title)
+            changes.append(Relink(link, link_path(draft.resolver, link, path, new), "" if is_title else link.fragment))
+    return relink(text, changes)
