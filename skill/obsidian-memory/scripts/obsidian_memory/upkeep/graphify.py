@@ -13,7 +13,7 @@ from typing import NamedTuple
 from obsidian_memory.errors import Failure, Refused
 from obsidian_memory.formats.note import Note
 from obsidian_memory.formats.resolver import fold
-from obsidian_memory.formats.secrets.scan import MASK, find_secrets, mask
+from obsidian_memory.formats.secrets.scan import find_secrets, mask
 from obsidian_memory.formats.sections import append_block
 from obsidian_memory.formats.text import read_text, shorten
 from obsidian_memory.progress import progress
@@ -119,9 +119,11 @@ def _plan_ignores(edit: Edit, withheld: dict[str, str]) -> None:
 
 def _pattern(path: str) -> str:
     """Graphify matches with fnmatch, which has no backslash escapes, and it reads " #" as the start of a comment."""
-    printable = "".join(char if char.isprintable() else "\0" for char in mask(path))
-    parts = (re.sub(r"[\[*?#]", r"[\g<0>]", part) for part in printable.split(MASK))
-    return "/" + "*".join(parts).replace("\0", "?")
+    hidden = {at for secret in find_secrets(path) for at in range(secret.start, secret.end)}
+    return "/" + "".join(
+        "?" if at in hidden or not char.isprintable() else f"[{char}]" if char in "[*?#" else char
+        for at, char in enumerate(path)
+    )
 
 
 def _run(program: str, vault: Vault, html: bool) -> None:

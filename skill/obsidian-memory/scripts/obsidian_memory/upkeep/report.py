@@ -14,6 +14,7 @@ from obsidian_memory.vault.vault import Vault
 from obsidian_memory.vault.write import write
 
 _TITLE = "Memory workspace report"
+_UNREADABLE = "Cannot read: "
 _DAILY_NOTE = re.compile(r"\d{4}-\d\d-\d\d\.md")
 
 
@@ -36,7 +37,7 @@ def make_report(vault: Vault) -> Report:
     for folder, files, lack in (("memory", days, "has no daily notes"), ("attachments", attachments, "is empty")):
         if not os.path.isdir(vault.file(folder)):
             warnings.append(f"{folder} directory is missing")
-        elif not files and os.access(vault.file(folder), os.R_OK):
+        elif not files and _UNREADABLE + folder not in troubles:
             warnings.append(f"{folder} directory {lack}")
     latest = max(days, key=lambda path: (os.path.basename(path), path.split("/")), default=None)
     return Report(vault.root, supported, len(days), len(attachments), latest, warnings + troubles + vault.warnings())
@@ -98,7 +99,7 @@ def _files(vault: Vault, top: str, troubles: list[str]) -> list[str]:
 
     def note_error(error: OSError) -> None:
         if not isinstance(error, (FileNotFoundError, NotADirectoryError)):
-            troubles.append(f"Cannot read: {relative(error.filename, vault.root)}")
+            troubles.append(_UNREADABLE + relative(error.filename, vault.root))
 
     paths = []
     for folder, _, names in os.walk(vault.file(top), onerror=note_error):

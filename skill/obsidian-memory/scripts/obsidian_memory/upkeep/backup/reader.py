@@ -84,7 +84,7 @@ def _open_zip(stream: IO[bytes]) -> ZipFile:
 
 def _files(zipped: ZipFile) -> list[ZipInfo]:
     names = ((entry, _name(entry)) for entry in zipped.infolist())
-    return [entry for entry, name in names if not name.endswith("/") and "__MACOSX/" not in name]
+    return [entry for entry, name in names if not name.endswith("/") and not name.startswith("__MACOSX/")]
 
 
 def _name(entry: ZipInfo, encoding: str = "utf-8") -> str:
