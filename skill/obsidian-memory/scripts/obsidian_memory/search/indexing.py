@@ -106,5 +106,5 @@ class _Writer:
             self.size += size
         for is_newer, links in ((True, note.supersedes), (False, note.superseded_by)):
             for link in links:
-                row = (path, link_name(link), link, is_newer)
-                self.db.execute("INSERT INTO successions VALUES (?, ?, ?, ?)", row)
+                claim = (path, link_name(link), link, is_newer)
+                self.db.execute("INSERT INTO successions VALUES (?, ?, ?, ?)", claim)

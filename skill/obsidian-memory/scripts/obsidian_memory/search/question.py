@@ -6,7 +6,7 @@ import re
 
 from obsidian_memory.search import vocabulary
 from obsidian_memory.search.periods import named_period
-from obsidian_memory.search.terms import Stemmer, is_cjk, spaced, unspaced, words
+from obsidian_memory.search.terms import Stemmer, spaced, unspaced, words
 
 MAX_CHARACTERS = 4000
 _LONG_QUESTION = 25
@@ -14,7 +14,6 @@ _ERROR_LINE = r"(?i)(?:error|exception)\S{0,80}:|\b(?:fatal|panic|panicked|faile
 # What differs between two runs into one fault: paths, addresses, times and counts.
 _INCIDENTAL = r"(?<![\w./\\~-])(?:[\w.~:-]*[/\\][^\s'\"]*|0x[0-9a-fA-F]+\b|\d[\w.:-]*)"
 _PEOPLE = ("person", "people", "contact")
-_ENDINGS = ("", "s", "d", "ed", "ing")
 
 # What a term weighs beside a plain word's 1. An identifier's pieces are terms too, so the whole adds only a little.
 _EVERYDAY, _NUMBER, _IDENTIFIER = 0.7, 0.5, 0.4
@@ -33,7 +32,7 @@ class Term:
         self.count = 0
         self.optional = word in vocabulary.ASKING_WORDS
         self.dates = self.is_piece = False
-        self.everyday = _is_everyday(word)
+        self.everyday = vocabulary.is_everyday(word)
         self.other_forms: dict[str, str] = {}
         self.synonyms: dict[str, str] = {}
 
@@ -97,13 +96,6 @@ class Question:
                 if noun and noun not in vocabulary.FUNCTION_WORDS:
                     return list(_PEOPLE) if noun in _PEOPLE else [noun]
         return []
-
-
-def _is_everyday(word: str) -> bool:
-    if is_cjk(word):
-        return word in vocabulary.EVERYDAY_WORDS
-    bases = [word.removesuffix(ending) for ending in _ENDINGS] + [word.removesuffix("ing") + "e"]
-    return not vocabulary.EVERYDAY_WORDS.isdisjoint([*bases, *vocabulary.OTHER_FORMS.get(word, ())[:1]])
 
 
 def _clipped(text: str) -> str:

@@ -14,17 +14,12 @@ if TYPE_CHECKING:
 TOKENIZER = "tokenize = 'porter unicode61 remove_diacritics 2'"
 # A control character: the tokenizer splits at it, and removing it gives the note's own text back.
 GAP = "\x02"
-_FIRST_CJK = "\u3040"
 # A negated class compiles far faster than the ranges that it leaves: kana, Han and Hangul.
 _CJK_RUN = r"[^\x00-\u303f\ua000-\uabff\ud7b0-\U0010ffff]+"
 # Starting with a plain class lets `re` skip from capital to capital.
 _HUMP = r"[A-Z](?:(?<=[a-z].)|(?<=[0-9].)(?=[a-z])|(?<=[A-Z].)(?=[a-z]{2}))"
 _ALPHANUMERIC = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 _LONGEST_HEAD = 40
-
-
-def is_cjk(word: str) -> bool:
-    return word >= _FIRST_CJK and bool(re.match(_CJK_RUN, word))
 
 
 def spaced(text: str) -> tuple[str, list[str]]:

@@ -79,3 +79,17 @@ _SYNONYMS = """
     mother mom mum, father dad, trip travel vacation, job career, favorite favourite, price cost
 """
 SYNONYMS = {word: group.split() for group in _SYNONYMS.split(",") for word in group.split()}
+
+
+def is_everyday(word: str) -> bool:
+    bases = [word.removesuffix(ending) for ending in ("", "s", "d", "ed", "ing")] + [word.removesuffix("ing") + "e"]
+    return not EVERYDAY_WORDS.isdisjoint([*bases, *OTHER_FORMS.get(word, ())[:1]])
+
+
+def is_small_talk(text: str) -> bool:
+    """Whether no word of a text could make recall sure. It lets a hook skip the search, and the imports of one."""
+    words = "".join(char if char.isalnum() else " " for char in text.lower()).split()
+    return all(
+        word in FUNCTION_WORDS or word in ASKING_WORDS or word.isdigit() or len(word) == 1 or is_everyday(word)
+        for word in words
+    )
