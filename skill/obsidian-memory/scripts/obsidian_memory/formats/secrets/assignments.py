@@ -2,63 +2,57 @@
 
 from __future__ import annotations
 
-from obsidian_memory.formats.secrets.names import CREDENTIAL, LOGIN, PASSPHRASE, PASSWORD
-from obsidian_memory.formats.secrets.values import Value, is_secret, read_value
-from obsidian_memory.formats.secrets.view import View, compiled
+from obsidian_memory.formats.secrets.names import CREDENTIAL, LOGIN
+from obsidian_memory.formats.secrets.values import Value, is_secret, read_passphrase, read_value
+from obsidian_memory.formats.secrets.view import LINE_BREAK, View, compiled
 
-_LINK = r"""
-    (?: \\?["'] | [`\]] | \*\* ){0,2}
-    (?: (?P<field> (?: \\?["']?,? \s{1,40} | </(?:name|key)> \s{0,40} < | ,\\?" )
-                   \\?"? (?: [Vv]alue | string | default ) \\?"? \ ? [=:>] )
-      | (?: :\ ?&?[\w.\[\]]{1,20}\ | \ string\ | \[\]\ ) (?P<typed> = )
-      | [\ \t]{0,40} (?P<sign> := | => | \?= | ={1,3} | [:：＝] | \|\| | \?\? ) (?: \*\*(?=\ ) )?
-        (?P<below> \ ? [|>]?-? \r?\n [\ \t]{1,40} )?
-      | (?P<tag> (?: \ [\w:]{1,20}="[^"\n]{0,40}" ){0,3} > (?: <!\[CDATA\[ )? )
-      | (?P<call> \( | (?<=["']) (?: , | \)\ (?: or | \|\| | \?\? ) ) ) (?= \ ? b?\\?["'] )
-      | (?<!["']) \ {0,40} \|
+_QUOTE = r"""\\?["']"""
+_NEXT_FIELD = rf"(?: ,? (?: {LINE_BREAK} | \ ) | , | </(?:name|key)> (?: {LINE_BREAK} | \ )? < )"
+_LINK = rf"""
+    (?: {_QUOTE} | [`\]] | \*\* ){{0,2}}
+    (?: (?P<field> {_NEXT_FIELD} (?: {_QUOTE} )? (?: [Vv]alue | string ) (?: {_QUOTE} )? \ ? [=:>]  # name: X, value:
+                 | \ \{{ [^{{}}]{{0,200}}? \b default \ {{1,20}} =                                  # Terraform
+                 | \ (?: --body | --value | --secret-string | -b ) [\ =] )
+      | (?: :\ ?&?[\w.\[\]]{{1,20}} | \ string | \[\] ) \ =                                         # a typed variable
+      | [\ \t]{{0,40}} (?P<sign> := | => | \?= | ={{1,3}} | [:：＝] | \|\| | \?\? ) (?: \*\*(?=\ ) )?
+        (?P<below> \ ? [|>]?-? {LINE_BREAK} )?
+      | (?P<tag> (?: \ [\w:]{{1,20}}="[^"\n]{{0,40}}" ){{0,3}} > (?: <!\[CDATA\[ )? )
+      | (?P<call> \( | (?<=["']) (?: , | \)\ (?: or | \|\| | \?\? ) ) ) (?= \ ? b? {_QUOTE} )
+      | (?<!["']) \ {{0,40}} \|                                                                     # a table's cell
       | (?P<space> [\ \t] )
-    ) [\ \t]{0,40}
-    (?P<scheme> (?P<quote> \\?["'`] )? (?i: bearer | basic | token | api-?key | bot | ssws | key | oauth ) \ (?=\S) )?
+    ) [\ \t]{{0,40}}
+    (?P<scheme> (?: {_QUOTE} | ` )? (?i: bearer | basic | token | api-?key | bot | ssws | key | oauth ) :? \ (?=\S) )?
 """
-_LINE_START = r"[\s>\#*-]* (?: (?: export | set | ENV | ARG ) \ )?"
-_LINE_END = r"[\ \t]* (?: \r?\n | \Z | \\n | \ \# )"
+_LINE_START = r"[\s>\#*-]*"
 
 
 def assigned_value(view: View, start: int, end: int, kind: str) -> Value | None:
     """The secret assigned to the name at `start:end`, if there is one."""
-    text = view.text
-    link = compiled(_LINK).match(text, end)
-    if not link:
+    text, name = view.text, view.text[start:end]
+    if _is_plain_talk(view, end) and not _takes_argument(view, start, name):
         return None
-    name = text[start:end]
+    link = compiled(_LINK).match(text, end)
+    if not link or (link["space"] and not _takes_argument(view, start, name)):
+        return None
     value = read_value(text, link.end())
     if link["scheme"] and kind == LOGIN:
         return value if is_secret(CREDENTIAL, value.text, literal=True) else None
-    if link["space"] and not _takes_argument(view, start, name):
-        return None
+    if link["call"] == "," and not view.before(start, 4).rstrip("\\\"'#").endswith(("(", "[")):
+        return None  # one name in a list of names
     if link["tag"] and not text.startswith(("</", "]]"), value.end):
         return None
-    if link["below"] and text.startswith(":", value.end):
+    if link["below"] and not value.quote and not view.ends_line(value.end):
         return None
-    if text.startswith(" ^", value.start - 1):
-        return None
-    literal = _is_literal(view, start, name, value, link["sign"] or "") or bool(link["tag"] or link["field"])
-    if name.lower() == "pass" and not name.startswith("-"):  # also a verb, and a result of a test
-        literal = False
-    if is_secret(kind, value.text, literal and not link["call"]):
+    literal = bool(link["tag"] or link["field"]) or _is_literal(view, start, name, value, link["sign"] or "")
+    if is_secret(kind, value.text, literal and not (link["call"] or link["below"] or name.lower() == "pass")):
         return value
-    return phrase_at(view, value.start, kind) if kind in (PASSWORD, PASSPHRASE) and not value.quote else None
+    return read_passphrase(text, value, kind)
 
 
-def phrase_at(view: View, at: int, kind: str) -> Value | None:
-    """The unquoted words from `at` to the end of the clause, if they are a passphrase."""
-    phrase = compiled(r"[a-z]{3,12} (?: \ [a-z]{3,12} ){2,23} (?! \ ?[\w`\[(=] )").match(view.text, at)
-    if not phrase or not is_secret(kind, phrase[0]):
-        return None
-    # After "password:" a few plain words are more often a remark than a passphrase.
-    if kind == PASSWORD and any(len(word) != 4 for word in phrase[0].split()):
-        return None
-    return Value(view.text, *phrase.span())
+def _is_plain_talk(view: View, end: int) -> bool:
+    """Spares the large pattern where only another word, or the end of a sentence, follows the name."""
+    rest = view.after(end, 9)
+    return rest.startswith(".") or (rest[:1] == " " and rest[1:2].isalpha() and not rest.startswith((" value", " str")))
 
 
 def _takes_argument(view: View, start: int, name: str) -> bool:
@@ -75,8 +69,5 @@ def _is_literal(view: View, start: int, name: str, value: Value, sign: str) -> b
     if sign == "=" and view.text[value.start - 1] == "=":
         return name.isupper() or name.startswith("-") or "." in name or view.before(start, 1) in (";", "?", "&")
     if sign == ":" and value.text.islower() and "_" not in value.text:
-        alone = compiled(_LINE_START).fullmatch(view.before(start, 40)) and compiled(_LINE_END).match(
-            view.text, value.end
-        )
-        return bool(alone)
+        return bool(compiled(_LINE_START).fullmatch(view.before(start, 40))) and view.ends_line(value.end)
     return False

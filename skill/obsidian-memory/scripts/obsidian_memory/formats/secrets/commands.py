@@ -15,12 +15,12 @@ if TYPE_CHECKING:
 
 _USER_INFO = r"""
     :// (?: (?P<user> [^\s/:"'`]{0,100} ) : (?! \d+[/?] ) (?P<url> [^\s"'`]+ ) | (?P<token> [\w-]{20,} ) ) \Z
-  | (?: (?<![\w/.:-]) (?! mailto: ) [\w.-]{1,40} : | thin: \w{1,40} / | sqlplus\ \w{1,40} / ) (?P<bare> [^\s"'`:/]+ ) \Z
+  | (?: (?<![\w/.:-]) (?! mailto: ) [\w.-]{1,40} : | thin: \w{1,40} / ) (?P<bare> [^\s"'`:/]+ ) \Z
 """
 # The programs in which each flag takes a password. Elsewhere -p is a port, and -a is all.
 _PROGRAMS = {
     "-p": ("mysql", "mariadb", "sshpass", " login", "mongo", "7z", "rar "),
-    "-P": ("sqlcmd", "bcp ", "mosquitto", "zip ", "ipmitool"),
+    "-P": ("sqlcmd", "bcp ", "mosquitto", "zip", "ipmitool"),
     "-a": ("redis-cli", "valkey-cli"),
     "-w": ("ldap", "-password"),
     "-k": ("openssl",),
@@ -28,11 +28,21 @@ _PROGRAMS = {
     "-U": ("curl", "smbclient"),
 }
 _FLAG = r"(-[pPawkuU]) \ ? | --(?:proxy-)?user [\ =]"
+# Each cue, and the pattern that ends where the password begins, searched for near it.
+_PLACES = {
+    b"identified ": r"""IDENTIFIED\  (?: WITH\ \w+\  )? BY\  | (?i: identified\  (?: with\ \w+\  )? by\  ) (?=['"])""",
+    b"securestring": r"(?i) ConvertTo-SecureString\  (?: -String\  )?",
+    b"htpasswd -": r"htpasswd\ -\w*b\w* (?: \ -\w+ )* (?: \ \S*[./]\S* )? \ [\w-]+\ ",
+    b" code": r"(?i) \b (?: recovery | backup ) \ codes? (?: : | \ is | \ are ) :? \ ",
+    b":5432:": r":5432: [\w*-]+ : [\w*-]+ :",
+    b"echo ": r"""echo\  (?: -n\  )? (?: ["']?\w+: (?=.*chpasswd) )?
+        (?= \S+\ ?\|\ ? (?: sudo\ -S | (?:sudo\ )?chpasswd | kinit | [^|\n]* (?: --stdin | -password-stdin ) ) )""",
+}
 
 
 def url_passwords(view: View) -> Iterator[Span]:
     for at in view.find_all(b"@"):
-        lead = view.before(at, 300).rpartition(" ")[2]
+        lead = view.before(at, 300).replace("sqlplus ", "thin:").rpartition(" ")[2]  # both give Oracle's user/password
         if ":" not in lead or not view.after(at + 1, 1).strip() or view.text.startswith("sha", at + 1):
             continue
         info = compiled(_USER_INFO).search(lead)
@@ -55,7 +65,7 @@ def _is_server(view: View, at: int) -> bool:
     return bool(compiled(r"tcp\( | unix\( | // | [\w.-]{1,100} (?: :\d | /\w )").match(view.text, at))
 
 
-def command_passwords(view: View) -> Iterator[Span]:
+def flag_passwords(view: View) -> Iterator[Span]:
     text = view.text
     for at in view.find_all(b" -"):
         flag = compiled(_FLAG).match(text, at + 1) if text[at + 2 : at + 3] != " " else None
@@ -71,9 +81,12 @@ def command_passwords(view: View) -> Iterator[Span]:
             continue  # after a space comes the database, and the password is asked for
         if is_secret(PASSWORD, password, literal=bool(value.quote) or name in ("-u", "-a")):
             yield value.end - len(password), value.end, PASSWORD
-    for at in view.find_all(b"identified "):
-        clause = compiled(r"(?i: identified\ (?: with\ \w{1,40}\ )? by\ )").match(text, at)
-        if clause:
-            value = read_value(text, clause.end())
-            if text[at].isupper() | (value.quote == "'") and is_secret(PASSWORD, value.text, literal=True):
+
+
+def placed_passwords(view: View) -> Iterator[Span]:
+    for cue, pattern in _PLACES.items():
+        for at in view.find_all(cue):
+            place = compiled(pattern).search(view.text, max(0, at - 10), at + 200)
+            value = read_value(view.text, place.end()) if place else None
+            if value and is_secret(PASSWORD, value.text, literal=True):
                 yield value.start, value.end, PASSWORD

@@ -17,16 +17,20 @@ _RANDOM = 0.45  # words score about 0.1, camelCase 0.25, random letters and digi
 
 UUID = r"[0-9a-fA-F]{8} (?: -[0-9a-fA-F]{4} ){3} -[0-9a-fA-F]{12}"
 
-_STAND_IN_STARTS = ("<", "{", "[", "(", "${", "$(", "%(", "#{", "@{", "~/", "./", "../", "vault:", "arn:", "env:", "--")
+_BRACKETS = tuple("<{[()}")
+_STAND_IN_STARTS = ("$(", "%(", "#{", "@{", "~/", "./", "../", "vault:", "arn:", "env:", "enc[", "enc(", "--", "[[")
 _STAND_IN_PARTS = (
-    "xxxx", "***", "...", "…", "://", "example", "redacted", "placeholder", "changeme", "change_me", "change-me",
-    "replaceme", "replace_me", "replace-me", "dummy", "00000000", "abcdefgh", "1234567890", "{{", "${",
+    "***", "...", "…", "://", "example", "redacted", "placeholder", "changeme", "change_me", "change-me",
+    "replaceme", "replace_me", "replace-me", "dummy", "0000000000", "{{", "${",
 )  # fmt: skip
 _STAND_IN_WORDS = words("your yours here my fake sample insert todo tbd xxx foo some mock")
 _REFERENCE = r"""
-    \$ (?: [A-Z_][A-Z0-9_]* | [a-z_]+ (?:[A-Z][a-z]+)* \d? | \d\w?\$.* | argon2.* | env:.* ) (?: [-./:[].* )?
-  | % (?: \w+% | [sdrv] (?: \W.* )? ) | \*\..* | .* (?: \[\^ | A-Z | a-z | \(\?[:=!] ) .* | @\w+@ | __\w+__ | [*&:@!] [A-Za-z_]+ (?: [.-][a-z_]+ )*
-  | (?: /[a-z_.][\w.-]* ){2,} /? | [A-Za-z]:\\.* | [a-z_.-]+ (?: /[a-z_.][a-z0-9_.-]* )+ (?: \#[\w-]+ )?
+    \$ (?: [A-Z_][A-Z0-9_]* | [a-z_]+ (?:[A-Z][a-z]+)* \d? | env:.* ) (?: [-./:[].* )?       # a variable
+  | % (?: \w+% | [sdrv] (?: \W.* )? ) | @\w+@ | __\w+__ | [*&:@!] [A-Za-z_]+ (?: [.-][a-z_]+ )*  # a slot in a template
+  | \$ (?: \d\w?\$ | argon2 ) .*                                                             # a password's hash
+  | \*\..* | .* (?: \[ \^? (?: A-Z | a-z | 0-9 ) | \(\?[:=!] ) .*                            # a pattern
+  | \^[a-z0-9-]+                                                                             # a block id
+  | (?: /[a-z_.][\w.-]* ){2,} /? | [A-Za-z]:\\.* | [a-z_.-]+ (?: /[a-z_.][a-z0-9_.-]* )+ (?: \#[\w-]+ )?  # a path
   | [\w./-]+ \. (?: pem|key|json|txt|env|ya?ml|p12|pfx|jks|crt|pub|md|py|[jt]sx?|sh|xml|toml|conf|java|go|rs|kdbx|gpg )
     (?: :\d+ )?
 """
@@ -35,19 +39,21 @@ _CODE = r"""
   | [A-Za-z_]\w* (?: (?: \??\. | :: | -> ) [A-Za-z_]\w* )+ !?
 """
 # Names that mix letters with digits or signs, and so would pass for passwords in a sentence.
-_TERM = r"""(?ix)
+_TERM = r"""(?i)
     (?: argon|sha|md|aes|rsa|pbkdf|[hrep]s|base|utf|oauth|auth|ed|x|pkcs|ipv|tlsv?|ssl|https?|fido|chacha|iso|rfc|nist
-      | fips|u?int|float|varchar|char|bytes?|python|win|log|ec|secp|krb|[ks]|ntlmv|saml|uuidv?|latin|cp|scram-sha|hmac-sha
+      | fips|u?int|float|varchar|char|bytes?|python|win|log|ec|secp|krb|[ks]|ntlmv|saml|uuidv?|latin|cp|\w+-sha
     ) -? \d+ [a-z]{0,3} \d? (?: [-_./+] \w+ )*
   | (?: 1password | 2fa | v\d+ | q[1-4] | p\d\d ) (?: [-./] \w+ )*
-  | [~<>]? \d [\d.,:/+%-]* (?: -? [a-z]{1,3} | -? (?:char|digit|bit|byte|day|hour|min|sec|week|month|year|word|token)[a-z]* )?
+  | [~<>]? \d [\d.,:/+%-]* (?: [a-z]{1,3} | (?:char|digit|bit|byte|day|hour|min|sec|week|month|year|word|token)[a-z]* )?
     (?: [-/] [a-z]+ )*
-  | \d{4}-\d\d-\d\d .* | [a-z]+ - \d{1,5} | [\w.+-]+ @ [\w-]+ (?: \.[a-z]{2,} )+ | [\w-]+ (?: \.[\w-]+ )* \.[a-z]{2,8} (?: :\d+ )?
-  | (?-i: [A-Z][A-Z0-9]* (?: _[A-Z0-9]+ )+ ) | [\w-]+ = .* | [@\#^] [\w-]+
+  | \d{4}-\d\d-\d\d .* | (?-i: [A-Z]+ | [a-z]+ ) (?: -\d{1,5} )+
+  | [\w.+-]+ @ [\w-]+ (?: \.[a-z]{2,} )+ | [\w-]+ (?: \.[\w-]+ )* \.[a-z]{2,8} (?: :\d+ )?
+  | (?-i: [A-Z][A-Z0-9]* (?: _[A-Z0-9]+ )+ | [a-z_-]+ = .* | [@\#] [a-z0-9_-]+ )
 """
 SMALL_WORDS = words("""
     a an the is are was were be been not no in on at to of for from by with as and or but if it its this that you your
-    we our must should can will has have do does see use enter please
+    we our must should can will has have do does see use enter please never always only also still very same just kept
+    written down up out too long short safe somewhere every each more than when then else
 """)
 
 
@@ -86,14 +92,20 @@ def is_stand_in(value: str) -> bool:
     lower = value.lower()
     if lower.startswith(_STAND_IN_STARTS) or any(part in lower for part in _STAND_IN_PARTS):
         return True
-    if len(set(value)) < 3 or compiled(_REFERENCE).fullmatch(value):
+    if len(value) < 32 and ("abcdefgh" in lower or "1234567890" in value):
         return True
+    if "xxxx" in value or "XXXX" in value or len(set(value)) < 3 or compiled(_REFERENCE).fullmatch(value):
+        return True
+    if value.startswith(_BRACKETS):
+        return " " in value or not value.isascii() or not is_random(value, 10)
     return not _STAND_IN_WORDS.isdisjoint(compiled(r"[-_.\ ]").split(lower)) and not is_random(value)
 
 
 def is_code(value: str) -> bool:
     """A call, an index or an attribute."""
-    return bool(compiled(_CODE).fullmatch(value)) and not is_random(compiled(r"[(\[<]").split(value)[0], 6)
+    if not compiled(_CODE).fullmatch(value):
+        return False
+    return not is_random(value, 12) and not is_random(compiled(r"[(\[<]").split(value)[0], 6)
 
 
 def is_term(value: str) -> bool:
@@ -109,6 +121,8 @@ def is_password(value: str) -> bool:
         return True
     if is_code(value) or is_term(value):
         return False
+    if compiled(r"[A-Za-z0-9+/]{6,}={1,2}").fullmatch(value):
+        return True
     if compiled(r"[a-z0-9]+ (?: [-_/][a-z0-9]+ )+").fullmatch(value):  # a slug, unless a part of it is made up
         return is_random(value, 12) or bool(compiled(r"[a-z]{4}\d\d | [a-z]{2}[0134][a-z]{2}").search(value))
     return bool(compiled(r"\d | [!@\#$%^&*?+~] .* \w").search(value)) or is_random(value, 12)
@@ -119,4 +133,4 @@ def is_passphrase(value: str, fewest: int) -> bool:
     if not compiled(r"[A-Za-z]{2,12}\d{0,4} (?: [-\ .] (?: [A-Za-z]{2,12}\d{0,4} | \d{1,4} ) )+").fullmatch(value):
         return False
     said = compiled(r"[-\ .]").split(value.lower())
-    return len(said) >= fewest and SMALL_WORDS.isdisjoint(said)
+    return len(said) >= fewest and sum(word in SMALL_WORDS for word in said) <= len(said) // 12

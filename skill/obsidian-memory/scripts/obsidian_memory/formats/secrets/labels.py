@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import re
+
 from obsidian_memory.formats.secrets import names
 from obsidian_memory.formats.secrets.assignments import assigned_value
-from obsidian_memory.formats.secrets.prose import login_password, told_value
+from obsidian_memory.formats.secrets.evidence import is_random
+from obsidian_memory.formats.secrets.logins import login_password
+from obsidian_memory.formats.secrets.prose import told_value
 from obsidian_memory.formats.secrets.tables import column_values
 from obsidian_memory.formats.secrets.values import whole_end
 
@@ -27,7 +31,8 @@ def labelled_values(view: View) -> Iterator[Span]:
             or assigned_value(view, start, end, kind)
             or told_value(view, start, end, kind)
         )
-        if value:
+        # A link to a note about passwords must survive, so inside one only a random value counts.
+        if value and (not view.is_in_wikilink(start) or is_random(value.text, 12)):
             done = whole_end(view.text, value)
             yield value.start, done, kind
         if start >= table_done:
@@ -37,7 +42,7 @@ def labelled_values(view: View) -> Iterator[Span]:
 
 def _english_labels(view: View) -> Iterator[Span]:
     text, done = view.text, 0
-    for at in view.find_all(*names.CUES):
+    for at in sorted(view.find_all(*names.CUES) + [cue.start() for cue in re.finditer(names.P_CUES, view.folded)]):
         if at < done:
             continue
         start, done = view.shape.rfind(b" ", done, at) + 1, view.word_end(at)
@@ -50,8 +55,17 @@ def _english_labels(view: View) -> Iterator[Span]:
         # In a sentence the word before may belong to the name: "API key", "cache key", "seed phrase".
         if name.lower() in ("key", "token", "phrase", "pass") and text[start - 1 : start] == " ":
             kind = names.name_kind(f"{view.before(start - 1, 14).rpartition(' ')[2]} {name.lower()}")
-        if kind:
+        if kind and not _means_something_else(view, start, name):
             yield start, start + len(name), kind
+
+
+def _means_something_else(view: View, start: int, name: str) -> bool:
+    """The result of a test, the Unix command and file, or a part of the name of an AWS resource."""
+    if name == "PASS":
+        return not view.text.startswith("=", start + len(name))
+    if name == "passwd":
+        return view.before(start, 1) == "/" or view.after(start, 8)[-2:].lstrip().isalpha()
+    return name == "secret" and view.before(start, 1) == ":"
 
 
 def _chinese_labels(text: str) -> Iterator[Span]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from obsidian_memory.formats.secrets.evidence import is_random
-from obsidian_memory.formats.secrets.view import compiled
+from obsidian_memory.formats.secrets.view import LINE_BREAK, compiled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,7 +12,12 @@ if TYPE_CHECKING:
     from obsidian_memory.formats.secrets.view import Span, View
 
 _ROW = r"(?<!\\) [A-Za-z0-9+/]{20,} ={0,2}"
-_LAST_ROW = r"""(?: \\+[rn] | [\s>"'+,\#*] ){1,60} ( [A-Za-z0-9+/=]{1,19} (?: \s+ =\S{4} )? ) (?= (?: \\+[rn] | \W ){1,60}? END | \r?\n\r?\n | \s*\Z | \r?\n``` )"""
+_GAP = rf"""(?: \\r | [\ "'+,] ){{0,8}} (?: {LINE_BREAK} | \  ) [\#*"'\ ]{{0,8}}"""
+# The short last row, and PGP's checksum, count only before the end of the block: they could be words.
+_LAST_ROW = rf"""
+    {_GAP} ( [A-Za-z0-9+/=]{{1,19}} (?: {_GAP} =\S{{4}} )? )
+    (?= (?: {_GAP} ){{1,2}} (?: -+\ ?END | ``` | Private-MAC ) | \r?\n\r?\n | \r?\n?\Z )
+"""
 _HEADER_GAP = 160  # room for lines such as "Proc-Type:" and "Version:"
 _ROW_GAP = 40  # room for an indent, quotes and a line number
 _LONGEST_KEY = 13_000

@@ -6,8 +6,9 @@ it found at C speed, and only a bounded way around it, so time is linear in the 
 
 from __future__ import annotations
 
-from obsidian_memory.formats.secrets.commands import command_passwords, url_passwords
+from obsidian_memory.formats.secrets.commands import flag_passwords, placed_passwords, url_passwords
 from obsidian_memory.formats.secrets.labels import labelled_values
+from obsidian_memory.formats.secrets.logins import sign_in_passwords
 from obsidian_memory.formats.secrets.private_keys import private_keys
 from obsidian_memory.formats.secrets.tokens import tokens
 from obsidian_memory.formats.secrets.view import View
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
     from obsidian_memory.formats.secrets.view import Span
 
 MASK = "[redacted]"
-RULES = (private_keys, tokens, url_passwords, command_passwords, labelled_values)
+_MOST_PASSES = 8
+_RULES = (private_keys, tokens, url_passwords, flag_passwords, placed_passwords, sign_in_passwords, labelled_values)
 
 
 class Secret:
@@ -34,7 +36,7 @@ class Secret:
 def find_secrets(text: str, known: Iterable[str] = ()) -> list[Secret]:
     """The secrets in `text`, in order and without overlap. `known` values count wherever they stand."""
     view = View(text)
-    spans = [span for rule in RULES for span in rule(view)]
+    spans = [span for rule in _RULES for span in rule(view)]
     spans.extend(_known_values(text, known))
     spans.sort(key=lambda span: span[0])
     found: list[Secret] = []
@@ -50,8 +52,19 @@ def find_secrets(text: str, known: Iterable[str] = ()) -> list[Secret]:
 
 def mask(text: str, known: Iterable[str] = ()) -> str:
     """`text` with each secret's value replaced by MASK, line for line."""
+    known = tuple(known)
+    # A mask is shorter than most secrets, so it can bring a further value within reach of a label.
+    for _ in range(_MOST_PASSES):
+        found = find_secrets(text, known)
+        if not found:
+            break
+        text = _replace(text, found)
+    return text
+
+
+def _replace(text: str, found: list[Secret]) -> str:
     pieces, kept = [], 0
-    for secret in find_secrets(text, known):
+    for secret in found:
         start, end = secret.start, secret.end
         # Inside brackets the mask would turn into a wikilink.
         if start > kept and text[start - 1] == "[" and text.startswith("]", end):

@@ -4,29 +4,32 @@ from __future__ import annotations
 
 from obsidian_memory.formats.secrets.names import CHINESE, LOGIN, PASSWORD, name_kind
 from obsidian_memory.formats.secrets.values import is_secret, read_value
-from obsidian_memory.formats.secrets.view import compiled
+from obsidian_memory.formats.secrets.view import LINE_BREAK, compiled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from obsidian_memory.formats.secrets.view import Span, View
 
 _WIDEST = 400
+_ROW = rf"{LINE_BREAK} ( (?: [^\n\\] | \\[^n\n] )+ )"
 
 
 def column_values(view: View, label: int) -> tuple[int, list[Span]]:
     """Take the line that holds `label` as a table's headings. Returns how far that was read, and the secrets."""
     text = view.text
-    before, after = view.before(label, _WIDEST), view.after(label, _WIDEST)
-    headings, at = before + after, label + len(after)
-    if "|" in headings and compiled(r"\n [\ >|:]{0,20} --").match(text, at):
+    after = view.after(label, _WIDEST)
+    if text[label + len(after) : label + len(after) + 1] not in ("\n", "\\"):
+        return label + len(after), []
+    headings, at = view.before(label, _WIDEST) + after, label + len(after)
+    if "|" in headings and compiled(rf"{LINE_BREAK} [\ |:]{{0,4}} --").match(text, at):
         bar = "|"
-    elif "," in headings and ", " not in headings and compiled(r'[\w\ ",\r-]+').fullmatch(headings):
+    elif "," in headings and ", " not in headings and len(after.partition(",")[0]) < 30:
         bar = ","
     else:
         return at, []
     kinds = [_heading_kind(heading) for heading in headings.split(bar)]
     found = []
-    while row := compiled(r"\n (.+)").match(text, at):
+    while any(kinds) and (row := compiled(_ROW).match(text, at)):
         cells = row[1].split(bar)
         if len(cells) != len(kinds):
             break
@@ -43,5 +46,7 @@ def column_values(view: View, label: int) -> tuple[int, list[Span]]:
 def _heading_kind(heading: str) -> str:
     heading = heading.strip(' *`"\r')
     chinese = [kind for name, kind in CHINESE.items() if heading.endswith(name)]
-    kind = chinese[0] if chinese else name_kind(heading)
+    if chinese or len(heading) > 30 or any(sign in heading for sign in "=:("):
+        return chinese[0] if chinese else ""
+    kind = name_kind(heading)
     return PASSWORD if kind == LOGIN and "cred" in heading.lower() else kind

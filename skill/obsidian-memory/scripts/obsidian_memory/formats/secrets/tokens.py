@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from obsidian_memory.formats.secrets import evidence, providers
-from obsidian_memory.formats.secrets.names import SECRET_WORDS
+from obsidian_memory.formats.secrets.names import CREDENTIAL, SECRET_WORDS, is_public_name
 from obsidian_memory.formats.secrets.private_keys import key_rows
-from obsidian_memory.formats.secrets.view import compiled, words
+from obsidian_memory.formats.secrets.view import LINE_BREAK, compiled, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,28 +17,29 @@ if TYPE_CHECKING:
 
 _SHORTEST = 20
 _LONGEST = 400  # past this a random word with no provider's mark is data, such as an image
-_SECRET_PREFIXES = SECRET_WORDS - {"key", "keys", "auth"} | words("sk rk ak pat tok sec live priv private api")
-# Words that present a random string as a name or a checksum.
-_PUBLIC_WORDS = words("""
-    id ids uid uuid guid cid hash sha md commit digest checksum integrity fingerprint thumbprint etag nonce cursor
-    public pub pubkey publickey publishable pk site sitekey address wallet tx txn transaction trace span request req
-    msg message toolu call chatcmpl cmpl resp run thread asst file org user cus price sub pi cs evt acct ssh ecdsa
-    base encoded page next continuation cache idempotency revision rev version build image doc document folder sheet
-    signature sig salt boundary verification challenge state job task order batch upload object ref client dkim
-""")
-_UNLIKE_A_NAME = (
-    r"[A-Z0-9] (?: (?<=\d)[A-Za-z] | [A-Z]{15} | [a-z]?[A-Z] (?: [a-z]{1,2}[A-Z] | [a-z]?[A-Z][\da-z]{1,2}(?![a-z]) ) )"
-)
-_PREFIXED = r"((?: [a-z][a-z0-9]{0,11} [-_.] ){1,4} | (?: [A-Z][A-Z0-9]{1,11} [-_.] ){1,3}) ([A-Za-z0-9][\w-]{19,})"
+_SECRET_PREFIXES = SECRET_WORDS - {"key", "keys", "auth"} | words("sk rk ak pat tok sec live prod priv private api")
+# Nearly all long words are names in code, and these seldom hold a digit before a letter or a huddle of capitals,
+# or mix their cases after a short prefix.
+_UNLIKE_A_NAME = r"""
+    [A-Z0-9] (?: (?<=\d)[A-Za-z] | [A-Z]{15} | [A-Z][a-z] .{0,12} [A-Z]{2}
+               | [a-z]?[A-Z] (?: [a-z]{1,2}[A-Z] | [a-z]?[A-Z][\da-z]{1,2}(?![a-z]) ) )
+  | \A .{1,12} [-_] (?: [A-Za-z0-9]{30} | .{0,30} [a-z][A-Z] )
+"""
+_PREFIXED = r"( (?: [a-z][a-z0-9]{1,11} [-_.] ){1,4} | (?: [A-Z][A-Z0-9]{1,11} [-_.] ){1,3} ) ( [\w-]{14,} )"
 # Places where a random value is a credential though nothing calls it one.
-_BEARING = r"""(?ix)
-    (?: \bbearer \ + | [?&;] (?: sig | signature | x-(?:amz|goog)-signature | code | hmac ) =
+_BEARING = r"""(?i)
+    (?: \bbearer \ + | [?&;] (?: sig | signature | x-(?:amz|goog)-signature | code | hmac | key ) =
       | \b (?: session | sessionid | jsessionid | phpsessid | sid | \w+_session ) = (?: s%3A )?
       | \bcookie\b .* (?: sess | sid | auth | login | remember | jwt ) [\w.-]* = (?: s%3A )?
       | (?: //hooks?\. | /(?:incoming)?(?:web)?hooks?/ ) (?: \S*/ )?
-      | \b (?: pepper | seed | hmac | dsn | \w+_pat | \w+_sk ) ["']? \ ?[=:]\ ? ["']?
+      | \b (?: pepper | hmac | seed | sk | pat | \w+_pat | \w+_sk ) ["']? \ ? (?: [=:：] | is ) \ ? ["']?
+      | " (?: d | p | q | dp | dq | qi | k ) \\?": \ ? \\?"  # the private parts of a JSON Web Key
+      | \b jwt \. (?: sign | verify | encode | decode ) \( .* , \ ? \\?["']
+      | \b (?: authenticate | authorize ) [sd]? \ (?: with | using ) \ [`"']?
     ) \Z
 """
+_BASE64_REST = r"(?P<more> [+/] [A-Za-z0-9+/]* )? (?: =+(?!\w) | (?: %(?:2[BbFf]|3[Dd]) [A-Za-z0-9]* )+ )?"
+_ROW = r"[A-Za-z0-9+/]{60}"
 
 
 def tokens(view: View) -> Iterator[Span]:
@@ -44,116 +47,136 @@ def tokens(view: View) -> Iterator[Span]:
     for start, end in view.long_words(_SHORTEST):
         if end <= done or not _may_be_random(text[start:end]):
             continue
-        spans = _by_shape(view, max(start, done), end) or _by_evidence(view, start, end)
-        for span in spans:
+        if text[start - 1 : start + 1] in ("\\n", "\\t"):
+            start += 1
+        for span in _by_shape(text, max(start, done), end) or _by_evidence(view, start, end):
             done = max(done, span[1])
             yield span
 
 
+@lru_cache(maxsize=1024)
 def _may_be_random(word: str) -> bool:
-    """A quick way past the long names in code, which are nearly all the long words there are."""
-    return bool(compiled(_UNLIKE_A_NAME).search(word))
+    return any(len(piece) >= 14 and compiled(_UNLIKE_A_NAME).search(piece) for piece in word.split("."))
 
 
-def _by_shape(view: View, start: int, end: int) -> list[Span]:
-    text = view.text
-    if evidence.is_hex(text[start:end]):
+def _by_shape(text: str, start: int, end: int) -> list[Span]:
+    word = text[start:end].rstrip(".")
+    if evidence.is_hex(word) and word.count("-") in (0, 4):  # a hash or a UUID
         return []
     key = compiled(providers.KEY_START).match(text, start) and key_rows(text, start, 0)
     if key:
         return [key]
     spans = []
-    # A few shapes begin before the word, with digits and a colon or with slashes.
-    for token in compiled(providers.TOKEN).finditer(text, max(0, start - 11), end):
+    # A few shapes begin before the word, with a colon or a slash between.
+    for token in compiled(providers.TOKEN).finditer(text, max(0, start - 12), end):
         tail = token["tail"]
-        if (
-            token.end() > start
-            and not evidence.is_stand_in(token[0].replace("0000", ""))
-            and (not tail or _is_tail(tail))
-        ):
-            spans.append((token.start(), _padded_end(view, token.end()), "provider-token"))
+        if token.end() > start and not evidence.is_stand_in(token[0]) and (not tail or _is_tail(tail)):
+            spans.append((token.start(), _base64_end(text, token.end()), "provider-token"))
     return spans
 
 
 def _is_tail(tail: str) -> bool:
     """Random, and not words around a short hash, as in the name of a branch or a pod."""
     longest = max(compiled(r"[-_.]").split(tail[:_LONGEST]), key=len)
+    if len(longest) >= 32 and not longest.isalpha():
+        return True
     if evidence.has_both_cases(tail):
-        return evidence.oddness(tail) > 0.38 or evidence.is_random(longest)
+        return evidence.oddness(tail) > 0.35 or evidence.is_random(longest)
     return evidence.is_random(longest) or (len(longest) >= 24 and evidence.is_hex(longest)) or evidence.is_hex(tail)
 
 
-def _padded_end(view: View, end: int) -> int:
-    """Take in the rest of a token in base64, whose signs end a word."""
-    more = compiled(r"(?: [+/] [\w+/-]{0,2000} (?=[=\s\"'`]|\Z) )? (?: =+(?!\w) | (?:%3[Dd])+ )?").match(view.text, end)
-    if not more or ("/" in more[0] and "+" not in more[0] and not evidence.is_random(more[0], 6)):
+def _base64_end(text: str, end: int) -> int:
+    """Take in the rest of a token whose signs end a word, but not the rest of a URL's path."""
+    rest = compiled(_BASE64_REST).match(text, end)
+    if not rest or (rest["more"] and not rest[0].endswith("=") and not evidence.is_random(rest["more"], 4)):
         return end
-    return more.end()
+    return rest.end()
 
 
 def _by_evidence(view: View, start: int, end: int) -> list[Span]:
     text = view.text
-    if text[start - 1 : start + 1] in ("\\n", "\\t"):
-        start += 1
-    word = text[start:end].rstrip(".")
-    if len(word) > _LONGEST or evidence.is_stand_in(word):
-        return []
+    start = end - len(text[start:end].lstrip("_~"))  # Markdown's emphasis
+    word = text[start:end].rstrip("._~")
     end, before = start + len(word), view.before(start, 120)
-    if compiled(_BEARING).search(before) and (evidence.is_random(word) or evidence.is_hex(word)):
-        encoded = compiled(r"(?: %[0-9A-Fa-f]{2} [\w.-]* )*").match(text, end)
-        return [(start, _padded_end(view, encoded.end() if encoded else end), "credential")]
-    if before.endswith(("/", "+", "@", "#", "^")) or text.startswith(("/", "+"), end):
-        return []  # a piece of a path or of longer base64
-    if _is_among_rows(text, start, end):
+    if len(word) > _LONGEST or not (evidence.is_hex(word) or evidence.oddness(word) > 0.35):
         return []
-    if _is_token(word, _leading_words(before), padded=text.startswith("=", end)):
-        return [(start, _padded_end(view, end), "random-token")]
-    return []
+    if _may_bear(before) and compiled(_BEARING).search(before) and _is_tail(word):
+        rule = CREDENTIAL
+    elif evidence.is_hex(word):
+        return []
+    elif prefixed := compiled(_PREFIXED).fullmatch(word):
+        rule = "random-token" if _is_prefixed_token(prefixed[1], prefixed[2], before) else ""
+    else:
+        rule = "random-token" if not _is_part_of_more(text, start, end) and _is_bare_token(word, before) else ""
+    return [(start, _base64_end(text, end), rule)] if rule and not evidence.is_stand_in(word) else []
 
 
-def _is_among_rows(text: str, start: int, end: int) -> bool:
-    """Is this one row of a certificate or of other wrapped base64?"""
-    above = compiled(r"[A-Za-z0-9+/]{60} (?: \r?\n | \\n ) [\s>]* \Z").search(text, max(0, start - 80), start)
-    return bool(
-        above or (end - start >= 60 and compiled(r"(?: \r?\n | \\n ) [\s>]{0,20} [A-Za-z0-9+/]{60}").match(text, end))
-    )
+def _may_bear(before: str) -> bool:
+    """Spares the large pattern for the commit hashes and ids that notes are full of."""
+    if before.endswith("/"):
+        return "hook" in before.lower()
+    return before.rstrip(" \"'`\\").lower().endswith(("=", "%3a", "bearer", "with", "using", " is", ",", ":", "："))
 
 
-def _leading_words(before: str) -> str:
+def _is_prefixed_token(prefix: str, tail: str, before: str) -> bool:
+    said = evidence.parts(prefix)
+    if any(map(is_public_name, said)) or not (_is_tail(tail) or compiled(evidence.UUID).search(prefix + tail)):
+        return False
+    mixed = evidence.has_both_cases(tail)
+    if compiled(evidence.UUID).search(prefix + tail):
+        return said[0] in ("sk", "pat")
+    if any(_says_secret(word) for word in said):
+        names_a_build = len(tail) == 40 and said[-1] in ("api", "prod")  # a service and a commit
+        return evidence.is_random(tail, 14) if mixed else len(tail) >= 32 and not names_a_build
+    if before.endswith("#") or (before.endswith(("/", "=")) and not tail.isalnum()):
+        return False  # an id in a URL, whose first sign only looks like the end of a prefix
+    if is_public_name(before.rstrip(" :=\"'`\\")[-40:]):
+        return False
+    if compiled(r"\d{4}-\d\d-\d\d").search(prefix + tail):
+        return False
+    return evidence.is_random(tail, 30) if mixed else len(tail) >= 40 and tail.isalnum() and not evidence.is_hex(tail)
+
+
+def _says_secret(prefix: str) -> bool:
+    """Providers often put their initials before "sk" or "pat"."""
+    is_english = prefix.endswith(("ask", "esk", "isk", "osk", "usk", "compat"))
+    return prefix in _SECRET_PREFIXES or (prefix.endswith(("sk", "pat")) and not is_english)
+
+
+def _is_part_of_more(text: str, start: int, end: int) -> bool:
+    """A piece of a path or of longer base64, or one row of a certificate."""
+    if text[start - 1 : start] in ("/", "@", "#", "^") or text.startswith(("/", "+", "=", "%"), end):
+        return True
+    if text[start - 1 : start] == "+" and text[start - 2 : start - 1] not in ("", "\n"):
+        return True
+    above = compiled(rf"{_ROW} {LINE_BREAK} \Z").search(text, max(0, start - 100), start)
+    return bool(above or (end - start >= 60 and compiled(rf"{LINE_BREAK} {_ROW}").match(text, end)))
+
+
+def _is_bare_token(word: str, before: str) -> bool:
+    if not evidence.has_both_cases(word) or evidence.is_hex(word.removeprefix("0x")) or not evidence.is_random(word):
+        return False
+    lead = _lead(before)
+    if lead:
+        return lead == "secret" and len(word) >= 24 and "." not in word
+    in_query = before.endswith("=") and compiled(r"[?&] \w+ = \Z").search(before)
+    return len(word) >= 32 and word.isalnum() and not (in_query or _is_address(word) or _is_encoded_text(word))
+
+
+def _lead(before: str) -> str:
     """What the nearest telling word makes of the value: "secret", "public" or ""."""
-    for word in reversed(evidence.parts(before)[-8:]):
-        if word in _PUBLIC_WORDS:
+    said = evidence.parts(before)[-8:]
+    while said:
+        if is_public_name(" ".join(said[-2:])):
             return "public"
-        if word in SECRET_WORDS:
-            return (
-                "public"
-                if compiled(
-                    r"(?i) (?: pub(?:lic|lishable)? | site | page | next | host ) [-_\ ]? (?: key | token )"
-                ).search(before)
-                else "secret"
-            )
+        if said.pop() in SECRET_WORDS:
+            return "secret"
     return "public" if any(word in before for word in ("公钥", "哈希", "编号", "地址", "指纹")) else ""
 
 
-def _is_token(word: str, lead: str, padded: bool) -> bool:
-    prefixed = compiled(_PREFIXED).fullmatch(word)
-    if prefixed:
-        prefix, tail = evidence.parts(prefixed[1]), prefixed[2]
-        if not _PUBLIC_WORDS.isdisjoint(prefix) or not _is_tail(tail):
-            return False
-        if not _SECRET_PREFIXES.isdisjoint(prefix) and (evidence.has_both_cases(tail) or len(tail) >= 32):
-            return not compiled(evidence.UUID).search(tail) or lead == "secret"
-        return lead != "public" and len(tail) >= 30 and evidence.has_both_cases(tail) and evidence.is_random(tail)
-    if not evidence.has_both_cases(word) or evidence.is_hex(word.removeprefix("0x")) or not evidence.is_random(word):
-        return False
-    if lead:
-        return lead == "secret" and len(word) >= 24 and "." not in word
-    return len(word) >= 32 and word.isalnum() and not padded and not _is_address(word) and not _is_encoded_text(word)
-
-
 def _is_address(word: str) -> bool:
-    """Content and wallet addresses are base58, which leaves out 0, O, I and l; ids of shared files begin with 1."""
-    return not set("0OIl").intersection(word) or word.startswith(("1", "AAAA"))
+    """Wallets' addresses are base58, which leaves out 0, O, I and l. The prefixes are Drive's, IPFS's and SSH's."""
+    return not set("0OIl").intersection(word) or word.startswith(("1", "Qm", "AAAA"))
 
 
 def _is_encoded_text(word: str) -> bool:

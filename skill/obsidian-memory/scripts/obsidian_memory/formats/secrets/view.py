@@ -11,6 +11,12 @@ if TYPE_CHECKING:
 
     Span = tuple[int, int, str]  # start, end, rule
 
+# A line break, real or escaped, and what may stand before a line's text: an indent, a quote mark, a diff's sign, a
+# line number or a comment's mark.
+LINE_BREAK = r"""
+    (?: \r?\n | \\n ) [\ \t>]{0,40} (?: (?: \+ | \d{1,6} [→:\t] | (?: \# | // ) (?=\ ) ) [\ \t]{0,40} )?
+"""
+
 _WORD_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789_.~-"
 _SHAPES = bytes(ord("w") if byte in _WORD_BYTES else ord(" ") for byte in range(256))
 
@@ -63,9 +69,17 @@ class View:
             start = self.shape.find(run, end)
 
     def before(self, at: int, reach: int) -> str:
-        """Up to `reach` characters of the line that lead up to `at`."""
-        return self.text[max(0, at - reach) : at].rpartition("\n")[2]
+        """Up to `reach` characters of the line that lead up to `at`. An escaped line break counts as one."""
+        return self.text[max(0, at - reach) : at].rpartition("\n")[2].rpartition("\\n")[2]
+
+    def ends_line(self, at: int) -> bool:
+        """Does nothing follow but a comment?"""
+        return bool(compiled(r"[\ \t]{0,40} (?: \r?\n | \Z | \\n | \ \# )").match(self.text, at))
+
+    def is_in_wikilink(self, at: int) -> bool:
+        before = self.before(at, 200)
+        return before.rfind("[[") > before.rfind("]]")
 
     def after(self, at: int, reach: int) -> str:
         """Up to `reach` characters of the line from `at` on."""
-        return self.text[at : at + reach].partition("\n")[0]
+        return self.text[at : at + reach].partition("\n")[0].partition("\\n")[0]

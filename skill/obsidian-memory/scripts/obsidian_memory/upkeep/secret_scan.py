@@ -1,0 +1,90 @@
+"""Look for secrets in files and folders."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from obsidian_memory.formats.secrets.scan import find_secrets
+from obsidian_memory.progress import progress
+from obsidian_memory.upkeep.files import searchable_text
+from obsidian_memory.vault import layout
+from obsidian_memory.vault.git import repository_root, run_git
+
+BINARY = "binary"
+IGNORED = "ignored by git"
+LINK = "link"
+UNREADABLE = "cannot be read"
+TOO_LARGE = f"read only to {layout.MAX_NOTE_BYTES:,} bytes"
+
+
+class Finding(NamedTuple):
+    path: str
+    line: int
+    rule: str
+
+
+class SecretScan:
+    """`skipped` gives the reason for each path that was not read, or not to its end. All paths are absolute."""
+
+    def __init__(self, paths: Sequence[str]) -> None:
+        self.findings: list[Finding] = []
+        self.skipped: dict[str, str] = {}
+        self.scanned = 0
+        files = dict.fromkeys(file for path in paths for file in (self._walk(path) if os.path.isdir(path) else [path]))
+        for file in progress(files, "scanning"):
+            self.skipped.pop(file, None)  # A file that was named is read, even if its folder's walk passed over it.
+            try:
+                self._scan(file)
+            except OSError:
+                self.skipped[file] = UNREADABLE
+
+    def _scan(self, file: str) -> None:
+        text, size = searchable_text(file), os.path.getsize(file)
+        if size and not text:
+            self.skipped[file] = BINARY
+            return
+        if size > layout.MAX_NOTE_BYTES:
+            self.skipped[file] = TOO_LARGE
+        self.scanned += 1
+        self.findings += dict.fromkeys(Finding(file, secret.line, secret.rule) for secret in find_secrets(text))
+
+    def _walk(self, top: str) -> Iterator[str]:
+        ignored = _ignored_by_git(top)
+        pending = [top]
+        while pending:
+            path = pending.pop()
+            if path in ignored and not _is_memory(path):
+                self.skipped[path] = IGNORED
+            elif os.path.isfile(path):
+                yield path
+            elif os.path.islink(path):
+                self.skipped[path] = LINK
+            elif os.path.isdir(path):
+                try:
+                    names = set(os.listdir(path)) - {".git", layout.PRIVATE_FOLDER}
+                except OSError:
+                    self.skipped[path] = UNREADABLE
+                else:
+                    pending += (os.path.join(path, name) for name in sorted(names, reverse=True))
+            elif not os.path.lexists(path):  # listed in a folder that may not be entered
+                self.skipped[path] = UNREADABLE
+
+
+def _ignored_by_git(folder: str) -> set[str]:
+    """A secret in an ignored .env file is where it belongs. A folder that was named is read even if it is ignored."""
+    if not repository_root(folder):
+        return set()
+    # A repository's own settings could otherwise make git run a program.
+    listing = ("-c", "core.fsmonitor=", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    try:
+        names = run_git(folder, *listing).stdout.split("\0")
+    except FileNotFoundError:
+        return set()
+    return {os.path.normpath(os.path.join(folder, name)) for name in names} - {folder}
+
+
+def _is_memory(path: str) -> bool:
+    """Notes reach an agent whether or not git keeps them."""
+    return path.lower().endswith(".md") or os.path.isfile(os.path.join(path, layout.MARKER))

@@ -1,0 +1,228 @@
+"""The scanner's rules. Every fake secret is made at run time, from a template in which ⟦...⟧ marks the value."""
+
+import random
+import re
+import string
+
+import pytest
+
+from obsidian_memory.formats.secrets.scan import MASK, find_secrets, mask
+
+ALPHABETS = {
+    "a": string.ascii_letters + string.digits,
+    "b": string.ascii_letters + string.digits + "+/",
+    "u": string.ascii_letters + string.digits + "-_",
+    "h": "0123456789abcdef",
+    "d": string.digits,
+    "Z": string.ascii_uppercase + "234567",
+}
+
+
+def fill(template, seed=0):
+    """«a20» is 20 random characters of an alphabet, «pw» a password that a person chose, and ↵ a line break."""
+    rng = random.Random(seed)
+
+    def draw(slot):
+        if slot[1] == "pw":
+            return rng.choice(["Walnut", "heron", "BlueKiln"]) + str(rng.randrange(10, 9999)) + rng.choice(["", "!"])
+        return "".join(rng.choices(ALPHABETS[slot[1][0]], k=int(slot[1][1:])))
+
+    return re.sub("«(.*?)»", draw, template).replace("↵", "\n").replace("¦", "")
+
+
+def with_and_without(template, seed=0):
+    marked = fill(template, seed)
+    return re.sub("[⟦⟧]", "", marked), re.sub("⟦[^⟧]*⟧", MASK, marked)
+
+
+def rows(table):
+    return table.strip("\n").split("\n")
+
+
+TOKENS = rows("""
+ghp_«a36»
+sk-ant-api03-«u93»AA
+sk-«h32»
+glpat-«u20»
+AKIA«Z16»
+AIzaSy«u33»
+xoxb-«d13»-«d13»-«a24»
+7«d9»:AA«u33»
+«a3»8Q~«u34»
+SG.«u22».«u43»
+eyJ«u30».eyJ«u60».«u43»
+kiln_«a40»
+kiln_live_«h40»
+zsk-«h48»
+""")
+PLACES = rows(r"""
+It worked with §.
+`§`
+_§_ and **§**
+[[Notes on §]]
+现在用的是§已经同步。
+https://kiln.test/run?v=§&dry=1
+{"content": "done\n§\n"}
+| a | § |
++§
+- [ ] Rotate § ^k3x9a1
+""")
+SECRETS = rows(r"""
+DB_PASSWORD=⟦«pw»⟧
+DB_PASSWORD_PROD=⟦«pw»⟧
+DB_PASSWORD=⟦sunflower⟧
+DB_PASSWORD=⟦«a6»'«a4»|«a4»⟧ # with signs
+PGPASSWORD=⟦«pw»⟧ psql
+export MAPS_KEY="⟦«h32»⟧"
+aws_secret_access_key = ⟦«b40»⟧
+session_token = ⟦«b900»⟧
+password: ⟦«pw»⟧
+password: "⟦(«a8»$«a8»⟧"
+token: >-↵  ⟦«h32»⟧
+{"user": "app", "password": "⟦«pw»⟧"}
+{\"apiKey\": \"⟦«h32»⟧\"}
+- name: DB_PASSWORD↵  value: ⟦«pw»⟧
+variable "db_password" {↵  default = "⟦«pw»⟧"↵}
+<password>⟦«pw»⟧</password>
+<add key="ApiKey" value="⟦«h32»⟧" />
+Server=db;Pwd=⟦«pw»⟧;Encrypt=true
+ENV DB_PASSWORD ⟦«pw»⟧
+machine kiln.test login app password ⟦«pw»⟧
+let token: &str = "⟦«h32»⟧";
+'password' => '⟦«pw»⟧',
+source.setPassword("⟦«pw»⟧");
+define('DB_PASSWORD', '⟦«pw»⟧');
+get(url, auth=("app", "⟦«pw»⟧"))
+CREATE USER app WITH PASSWORD '⟦«pw»⟧';
+ALTER USER app IDENTI¦FIED BY '⟦«pw»⟧';
+postgres://app:⟦«pw»⟧@db:5432/app
+amqp://app:⟦«a6»@«a6»⟧@queue/
+app:⟦«pw»⟧@tcp(db:3306)/app
+https://⟦«h32»⟧@errors.kiln.test/7
+https://kiln.test/dump?sp=r&sig=⟦«a43»%3D⟧
+https://kiln.test/webhooks/«d18»/⟦«u68»⟧
+Authorization: Bearer ⟦«h64»⟧
+Authorization: Basic ⟦«a22»==⟧
+Cookie: lang=en; sessionid=⟦«h32»⟧; theme=dark
+curl -u 'app:⟦«pw»⟧' https://kiln.test
+mysql -u app -p⟦«pw»⟧ shop
+redis-cli -a ⟦«pw»⟧ ping
+kilnctl login --token ⟦«h32»⟧ --quiet
+echo '⟦«pw»⟧' | sudo -S true
+| User | Password |↵| --- | --- |↵| app | ⟦«pw»⟧ |↵| ci | ⟦«pw»⟧ |
+user,password,role↵app,⟦«pw»⟧,admin
+The staging password is ⟦«pw»⟧ for now.
+We changed the password on the build box to "⟦«pw»⟧".
+The password was reset yesterday and is now ⟦«pw»⟧.
+**Password:** `⟦«pw»⟧`
+Use ⟦«pw»⟧ as the password.
+Log in as admin with ⟦«pw»⟧.
+Credentials are admin / ⟦«pw»⟧
+The API key is:↵↵⟦«h32»⟧
+The passphrase is ⟦walnut heron violin kiln⟧.
+The door PIN is ⟦«d6»⟧.
+It came back as ⟦«a20»0«a19»⟧ this time.
+测试环境的密码是⟦«pw»⟧，请勿外传。
+把数据库密码改成了⟦«pw»⟧。
+新申请的key是⟦«h32»⟧。
+用 admin / ⟦«pw»⟧ 登录
+-----BEGIN RSA PRIVATE KEY-----↵⟦«b64»⟧↵⟦«b64»⟧↵⟦«b6»==⟧↵-----END RSA PRIVATE KEY-----
+> -----BEGIN PRIVATE KEY-----↵> ⟦«b64»⟧↵> ⟦«b64»⟧↵> -----END PRIVATE KEY-----↵Kept.
+"-----BEGIN PRIVATE KEY-----\n⟦«b64»\n«b64»\n«b8»⟧\n-----END PRIVATE KEY-----\n"
+-----BEGIN PRIVATE KEY-----↵⟦«b64»⟧↵⟦«b64»⟧↵↵The paste was cut short.
+⟦«b64»⟧↵⟦«b64»⟧↵⟦«b10»==⟧↵-----END PRIVATE KEY-----
+""")
+HARMLESS = rows(r"""
+Commit «h40» made it task-based.
+root_commit: «h12»
+Fixed the token refresh in «h40».
+The key commit is «h40».
+idempotency_key=«h8»-«h4»-«h4»-«h4»-«h12»
+msg_01«a22» and chatcmpl-«a29»
+"next_cursor": "«a40»"
+"integrity": "sha512-«b86»=="
+https://docs.kiln.test/d/1«u43»/edit
+ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI«b43» app@laptop
+-----BEGIN CERTIFICATE-----↵«a64»↵«a64»↵«a40»↵-----END CERTIFICATE-----
+A key starts with -----BEGIN PRIVATE KEY----- and ends with -----END PRIVATE KEY-----.
+sk-learn-pipeline-2031-refactor
+refreshOAuth2AccessTokenIfExpired
+See [[Password: rotation2031]] and [[Tokens#^«h6»]].
+Password: [[Vault2 setup]]
+Rotate the password ^k3x9a1
+- [LESSON] Never log the password (importance: 0.9)
+The password is hashed with Argon2id.
+The password is required, and the host is db01prod.
+The password is in 1Password.
+The passphrase is stored somewhere safe.
+The token is valid for 3600s.
+PASS: TestLogin2FA (0.02s)
+密码是必填项，长度至少12位。
+密码使用bcrypt加密，令牌有效期是3600秒。
+API_KEY=<your-key>
+API_KEY=${API_KEY}
+API_KEY=ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx
+token: ${{ secrets.TOKEN }}
+password: op://Team/db/password
+DB_PASSWORD_FILE=/run/secrets/db2
+POSTGRES_PASSWORD=postgres
+postgres://app:password@db/app
+max_tokens: 4096
+password = form.cleaned_data["password1"]
+connect(password=db_pw, host="db01prod")
+fields = ("username", "password", "address2")
+"password": "Enter your password"
+password:↵  type: string
+mysql -u root -p shop2031
+docker run -p 5432:5432 -u 1000:1000 mysql:8
+""")
+
+
+@pytest.mark.parametrize("token", TOKENS)
+def test_a_token_is_masked_wherever_it_stands(token):
+    for seed, place in enumerate(PLACES):
+        text, _ = with_and_without(place.replace("§", token), seed)
+        # The underscore that closes emphasis may as well be the token's last character.
+        assert mask(text).replace("]_", "]") == place.replace("§", MASK).replace("]_", "]")
+
+
+@pytest.mark.parametrize("template", SECRETS)
+def test_only_the_value_is_masked(template):
+    for seed in range(5):
+        text, expected = with_and_without(template, seed)
+        assert mask(text) == expected
+        assert mask(text.replace("\n", "\r\n")) == expected.replace("\n", "\r\n")
+        assert not find_secrets(expected)
+
+
+@pytest.mark.parametrize("template", HARMLESS)
+def test_a_look_alike_is_left_alone(template):
+    for seed in range(5):
+        assert not find_secrets(fill(template, seed))
+
+
+def test_a_finding_gives_its_place_and_rule():
+    text = fill("İ 😀\n\nuse ghp_«a36»\nDB_PASSWORD=«pw»\n")
+    first, second = find_secrets(text)
+    assert (first.line, first.rule, text[first.start : first.end]) == (3, "provider-token", text.split()[3])
+    assert (second.line, second.rule) == (4, "password")
+
+
+def test_known_values_are_masked_anywhere():
+    value = fill("«pw»")
+    assert mask(f"tried {value}, then x{value}", [value, "", "redacted"]) == f"tried {MASK}, then x{MASK}"
+
+
+def test_a_mask_in_brackets_makes_no_wikilink():
+    assert mask(fill("got [ghp_«a36»] back")) == f"got {MASK} back"
+
+
+def test_masking_garbled_text_keeps_its_lines_and_leaves_nothing_to_find():
+    rng = random.Random(1)
+    texts = [with_and_without(template)[0] for template in TOKENS + SECRETS + HARMLESS]
+    for _ in range(1500):
+        pieces = (text[rng.randrange(len(text) // 2 + 1) :][: rng.randrange(300)] for text in rng.sample(texts, 3))
+        text = rng.choice(["", " ", "\n", "\\n", '"', "\0"]).join(pieces)
+        masked = mask(text)
+        assert masked.count("\n") == text.count("\n")
+        assert not find_secrets(masked), text
