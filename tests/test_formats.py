@@ -71,6 +71,13 @@ def test_a_property_edit_touches_only_its_entry():
         assert edited[Properties(edited).end :] == text[Properties(text).end :]
 
 
+@pytest.mark.parametrize("value", ["> quoted", "{open", "*bold* text", "@name", '"a" b', "[a] b", "- item", "a: b"])
+def test_what_yaml_rejects_is_an_error(value):
+    with pytest.raises(yaml.YAMLError):
+        yaml.safe_load(f"one: 1\ntwo: {value}")
+    assert Properties(f"---\none: 1\ntwo: {value}\n---\n").error.line == 3
+
+
 def test_reading_then_writing_is_the_identity():
     rng = random.Random(3)
     for _ in range(1000):

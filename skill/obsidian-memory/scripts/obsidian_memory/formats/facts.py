@@ -12,7 +12,7 @@ KIND = r"[^\W\d_][\w-]{1,29}"
 DEFAULT_IMPORTANCE = 0.7
 _NUMBER = r"(\d*[.,]?\d+)"
 _BRACKETED = rf"\**\[ ?({KIND}) ?(?:\| ?{_NUMBER} ?)?\](?![(\[])\**:? ?(.*)"
-_IMPORTANCE = rf"(?i)[(（] ?importance ?[:：=] ?{_NUMBER} ?(?:[,，] ?[a-z_ ]+)?[)）]"
+_IMPORTANCE = rf"(?i)(?<!\\)[(（] ?importance ?[:：=] ?{_NUMBER} ?(?:[,，] ?[a-z_ ]+)?[)）]"
 _SHAPE = "write it as `- [KIND] text (importance: 0.8)`"
 
 
@@ -44,14 +44,14 @@ def read_facts(text: str) -> tuple[list[Fact], list[tuple[int, str]]]:
     for item in read_items(text, Properties(text).end):
         found = re.match(_BRACKETED, item.text)
         if not found:
-            if re.search(_IMPORTANCE + "$", item.text) and not item.box and not item.text.startswith("\\"):
+            if re.search(_IMPORTANCE + "$", item.text) and not item.box:
                 misses.append((item.line, f"a fact line has no [KIND]; {_SHAPE}"))
             continue
         kind, number, words, trailer = found[1].lower(), found[2], found[3], ""
         if not number and (marks := list(re.finditer(_IMPORTANCE, words))):
             number, words, trailer = marks[-1][1], words[: marks[-1].start()], words[marks[-1].end() :]
         if not number:
-            if kind in KINDS or re.search(r"(?i)[(（] ?importan", words):
+            if kind in KINDS or re.search(r"(?i)(?<!\\)[(（] ?importan", words):
                 misses.append((item.line, f"a fact line has no readable importance; {_SHAPE}"))
         elif not words.strip() or (importance := float(number.replace(",", "."))) > 1:
             misses.append((item.line, f"a fact line needs text and an importance from 0 to 1; {_SHAPE}"))

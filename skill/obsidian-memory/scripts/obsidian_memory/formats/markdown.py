@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
+from obsidian_memory.formats.facts import KIND
 from obsidian_memory.formats.fences import blank_fences
 from obsidian_memory.formats.links import Link, find_links
 from obsidian_memory.formats.sections import close_fence
@@ -13,14 +14,17 @@ from obsidian_memory.formats.text import one_line
 _CODE_SPAN = r"(?<![`\\])(`{1,8})(?!`).{1,1000}?(?<!`)\1(?!`)"
 # Outside code: a stray backtick, HTML, a comment, display math, and a backslash or block id at the end.
 _ACTIVE = r"\\.|`|<(?!https?://)(?=[A-Za-z/!?%])|(?<=%)%|(?<=\$)\$|\\$|(?<!\S)\^(?=[A-Za-z0-9-]+$)"
-_BLOCK_START = r"#{1,6}(?: |$)|>|[-*+](?: |$)|[-*_= ]{3,}$|~~~|\[(?!\[)(?![^\]]*\]\()"
+# Words must not pass for a fact line, or for a near miss of one.
+_IMPORTANCE = r"[(（](?= ?(?i:importan))"
+_FACT_START = rf"^(\s*(?:(?:[-*+•]|\d+[.)])\s+)?\**)\[(?= ?{KIND} ?(?:\||\](?![(\[])))"
+_BLOCK_START = r"#{1,6}(?: |$)|>|[-*+](?: |$)|[-*_= ]+$|~~~|\[(?!\[)(?![^\]]*\]\()"
 
 
 def _escape_inline(line: str) -> str:
     def escape(found: re.Match[str]) -> str:
         return found[0] if found[1] or len(found[0]) > 1 else "\\" + found[0]
 
-    return re.sub(f"{_CODE_SPAN}|{_ACTIVE}", escape, line)
+    return re.sub(_FACT_START, r"\1\\[", re.sub(f"{_CODE_SPAN}|{_ACTIVE}|{_IMPORTANCE}", escape, line))
 
 
 def _escape_links(text: str, keep: Callable[[Link], bool]) -> str:

@@ -133,6 +133,7 @@ def _read_entry(rest: str, following: list[str]) -> Value:
     if not following:
         return read_value(rest)
     if rest.startswith(("|", ">")):
+        read_value(rest)  # Only to refuse text on the header's own line.
         return ("\n" if rest[0] == "|" else " ").join(following)
     head = split_comment(rest.strip())[0]
     if head and not re.fullmatch(r"[&!]\S*", head):

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     Value = Union[str, list[str]]
 
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'"""
+# How no bare value may start, unless it is a block's header, an alias or a whole mapping.
+_NOT_PLAIN = r"[@`%\]},]|[-?](?: |$)|[|>](?![+\d-]{0,2}$)|\*(?![\w-]+$)|\{(?!.*\}$)"
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "0": "\0", "_": "\xa0"}
 # Words that YAML 1.1 or 1.2 reads as something other than text.
 _RESERVED = {"true", "false", "yes", "no", "on", "off", "null", "y", "n"}
@@ -37,7 +39,7 @@ def read_value(raw: str) -> Value:
         raise ValueError("a value that starts with [ must be one whole list, or be in quotes")
     if raw.startswith("[[") and raw.count("[[") == 1 and raw.endswith("]]"):
         return raw  # YAML sees a nested list, but the author plainly meant a link.
-    items = re.findall(rf"\s*({_QUOTED}|\[\[[^][]*\]\]|[^,\s][^,]*)\s*(?:,|$)", raw[1:-1])
+    items = re.findall(rf"({_QUOTED}|\[\[[^][]*\]\]|[^,\s][^,]*)\s*(?:,|$)", raw[1:-1])
     return [unquote(item.strip()) for item in items]
 
 
@@ -45,7 +47,7 @@ def read_scalar(raw: str) -> str:
     if raw.startswith(('"', "'")):
         if not re.fullmatch(_QUOTED, raw):
             raise ValueError("a quoted value must end at its closing quote")
-    elif raw.startswith(("@", "`", "%", "- ")) or (raw.startswith("*") and not re.fullmatch(r"\*[\w-]+", raw)):
+    elif re.match(_NOT_PLAIN, raw):
         raise ValueError(f"a value that starts with {raw[0]} must be in quotes")
     elif (": " in raw or raw.endswith(":")) and not raw.startswith(("{", "!", "&")):
         raise ValueError("a value that holds a colon and a space must be in quotes")

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _HEADING = re.compile(r"^ {0,3}(#{1,6})(?:[ \t]+|$).*", re.MULTILINE)
 _BULLET = r"([ \t]*)(?:[-*+•]|\d{1,9}[.)])(?:[ \t]+|$)(?:\[(.)\](?:[ \t]+|$))?"
+_COMMENT = r"(?ms)^[ \t]*(?:[-*+] )?<!--.*?(?:-->|\Z)|^%%.*?(?:%%|\Z)"
 BLOCK_ID = r" \^[A-Za-z0-9-]+$"
 
 
@@ -80,7 +81,7 @@ def read_items(text: str, start: int = 0, end: int | None = None) -> list[Item]:
     span = text[start:end]
     visible = blank_fences(span)
     if "<!--" in visible or "%%" in visible:
-        visible = re.sub(r"(?ms)<!--.*?(?:-->|\Z)|^%%.*?(?:%%|\Z)", lambda found: re.sub(".", " ", found[0]), visible)
+        visible = re.sub(_COMMENT, lambda found: re.sub(".", " ", found[0]), visible)
     bullet = re.compile(_BULLET)
     items: list[Item] = []
     parts: list[list[str]] = []
