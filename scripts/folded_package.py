@@ -9,7 +9,6 @@ from __future__ import annotations
 import json
 import sys
 from importlib.machinery import ModuleSpec, SourceFileLoader
-from importlib.util import spec_from_file_location
 from pathlib import Path
 from types import CodeType
 
@@ -30,7 +29,9 @@ class _Finder:
             if package == __name__ and file in _SOURCES:
                 # Each module keeps its place on disk, so that it finds the templates beside it.
                 place = str(_FOLDER / file)
-                return spec_from_file_location(name, place, loader=_Loader(name, place))
+                spec = ModuleSpec(name, _Loader(name, place), origin=place, is_package=file.endswith("/__init__.py"))
+                spec.has_location = True
+                return spec
         return None
 
 

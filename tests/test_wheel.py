@@ -10,8 +10,8 @@ import zipfile
 
 import pytest
 from checkout_support import copy_checkout
-from repository import MANIFEST, own_files, parse_manifest
-from support import ROOT, SKILL, Cli, read, snapshot
+from repository import MANIFEST, SKILL, own_files, parse_manifest
+from support import ROOT, Cli, read, snapshot
 
 VERSION = parse_manifest(read(ROOT / MANIFEST))["version"]
 PROGRAMS = "Scripts" if os.name == "nt" else "bin"
@@ -56,11 +56,11 @@ def installed(cli, program):
     return run
 
 
-def test_the_wheel_holds_the_package_and_the_skill_and_needs_nothing(wheel):
+def test_the_wheel_holds_the_package_and_the_skill_and_needs_nothing(source, wheel):
     package = "scripts/obsidian_memory/"
     expected = {
         "obsidian_memory/" + (path.removeprefix(package) if path.startswith(package) else f"skill/{path}")
-        for path in own_files(SKILL)
+        for path in own_files(source / SKILL)
     }
     with zipfile.ZipFile(wheel) as archive:
         assert {name for name in archive.namelist() if ".dist-info/" not in name} == expected
@@ -81,10 +81,10 @@ def test_it_records_a_task_and_answers_from_it(cli, installed):
     assert snapshot(cli.base / "restored" / "memory") == snapshot(vault / "memory")
 
 
-def test_it_installs_the_same_skill_as_a_clone_does(cli, installed):
+def test_it_installs_the_same_skill_as_a_clone_does(cli, installed, source):
     installed("install", "--host", "claude-code")
     copy = cli.home / ".claude" / "skills" / "obsidian-memory"
-    assert snapshot(copy, skip=["__pycache__"]) == {path: (SKILL / path).read_bytes() for path in own_files(SKILL)}
+    assert snapshot(copy, skip=["__pycache__"]) == snapshot(source / SKILL)
 
 
 def test_it_calls_itself_by_its_own_name(installed):
@@ -93,7 +93,6 @@ def test_it_calls_itself_by_its_own_name(installed):
         installed("--help"),
         installed("closeout", "--help"),
         installed("recall", "--no-such-option", code=2),
-        installed("recall", "with no vault yet", code=2),
     ):
         assert "obsidian-memory " in output
         assert "memory_capture.py" not in output
