@@ -31,7 +31,16 @@ def refuse(place: str, expected: str, value: object) -> Refused:
     return Refused(f'"{place}" must be {expected}, not {shown}. Nothing was written.')
 
 
-def text(limit: int) -> Check:
+def without_controls(value: str) -> str:
+    return _UNPRINTABLE.sub("", value)
+
+
+def _refuse_pasted(words: str, place: str, may_be_log: bool = False) -> None:
+    if "\n" in words and (pasted_transcript(words) or (not may_be_log and pasted_log(words))):
+        raise Refused(f'"{place}" holds a pasted transcript or log. Nothing was written. Keep only what it showed.')
+
+
+def text(limit: int, *, may_be_log: bool = False) -> Check:
     def check(value: object, place: str) -> str:
         if not isinstance(value, str):
             raise refuse(place, "a string", value)
@@ -40,7 +49,7 @@ def text(limit: int) -> Check:
                 f'"{place}" has {len(value):,} characters; the limit is {limit:,}. Nothing was written. '
                 "Keep the conclusion and name the source."
             )
-        return "\n".join(_UNPRINTABLE.sub("", value).splitlines()).strip()
+        return "\n".join(without_controls(value).splitlines()).strip()
 
     return check
 
