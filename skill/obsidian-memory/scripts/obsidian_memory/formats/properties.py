@@ -84,7 +84,9 @@ class Properties:
         if not block.lstrip().startswith("{"):
             return False
         try:
-            for key, value in json.loads(block).items():
+            # JSON can spell half a character, which no file or cache would take.
+            whole = json.dumps(json.loads(block), ensure_ascii=False).encode(errors="replace")
+            for key, value in json.loads(whole).items():
                 self.values[key.lower()] = [str(item) for item in value] if isinstance(value, list) else str(value)
         except (ValueError, RecursionError):
             return False
