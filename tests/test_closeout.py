@@ -229,6 +229,8 @@ def test_loops_without_a_project_still_reach_the_brief(cli, vault):
         ({"notes": [{"title": "a", "type": "poem"}]}, 1, "one of reference"),
         ({"facts": [{"text": "a", "importance": 7}]}, 1, "from 0 to 1"),
         ({"notes": [{"title": "a", "text": "x" * 20_001}]}, 1, "the limit is 20,000"),
+        ({"notes": [{"title": "a", "text": "User: hi\nAssistant: hello\n" * 3}]}, 1, "pasted transcript"),
+        ({"changed": [f"12:00:{second:02} INFO ready" for second in range(20)]}, 1, "transcript or log"),
         ({"task": "x" * 1_000_001}, 1, "over 1,000,000 bytes"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",

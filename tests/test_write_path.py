@@ -31,7 +31,7 @@ def test_all_else_in_a_note_survives_an_edit(cli, vault, bom, ending):
 def test_mixed_line_endings_stay_mixed(cli, vault):
     write_files(vault, {DAY: "one\r\n\ntwo\n\r\nthree\r\n"})
     cli("closeout", stdin={"task": "T"})
-    assert read(vault / DAY).startswith("one\r\n\ntwo\n\r\nthree\r\n\n## T\n")
+    assert read(vault / DAY).startswith("one\r\n\ntwo\n\r\nthree\r\n\r\n## T\r\n")
 
 
 @pytest.mark.parametrize(

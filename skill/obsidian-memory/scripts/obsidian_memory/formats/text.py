@@ -27,12 +27,16 @@ def encode_like(original: bytes, text: str) -> bytes:
 
 
 def _keep_mixed_endings(original: bytes, data: bytes) -> bytes:
-    """Give each line the ending that the same line had before. Equal lines take theirs in order."""
+    """Give each line the ending that the same line had before, and a new line that of the line above it."""
     endings: dict[bytes, list[bytes]] = {}
     for line in reversed(original.split(b"\n")[:-1]):
         endings.setdefault(line.removesuffix(b"\r"), []).append(b"\r\n" if line.endswith(b"\r") else b"\n")
     *lines, tail = data.split(b"\n")
-    return b"".join(line + (endings.get(line) or [b"\n"]).pop() for line in lines) + tail
+    pieces, ending = [], b"\n"
+    for line in lines:
+        ending = (endings.get(line) or [ending]).pop()
+        pieces.append(line + ending)
+    return b"".join(pieces) + tail
 
 
 def one_line(text: str) -> str:

@@ -78,16 +78,17 @@ def brief(vaults: list[Vault], *, unasked: bool = False, tokens: int = DEFAULT_T
     found = [part for reader in readers for part in _parts(reader)]
     parts = [part for part in found if part.lines]
     names = [name for name in dict.fromkeys(projects) if name]
-    places = "; ".join(_describe(reader) for reader in readers)
-    head = f"Memory{f' of {shorten(mask(names[0]), 60)}' if names else ''} in {places}"
-    fit(parts, tokens * 4 - len(head) - len(fence("")) - 2)
-    body = fence("\n".join(part.render() for part in parts)) if parts else "Nothing is recorded yet."
-    return Brief(names, parts, f"{head}\n{body}", warnings)
-
-
-def _describe(reader: _Reader) -> str:
-    subject = shorten(mask(reader.vault.subject), 80)
-    return reader.prefix + reader.vault.root + (f' (about "{subject}")' if subject not in ("", reader.project) else "")
+    head = "Memory in " + "; ".join(reader.prefix + reader.vault.root for reader in readers)
+    # These come from the vault, so they too stand inside the fence.
+    about = [f"Project: {shorten(mask(name), 60)}" for name in names[:1]] + [
+        f"Subject of the {reader.prefix}vault: {shorten(mask(reader.vault.subject), 100)}"
+        for reader in readers
+        if reader.vault.subject not in ("", reader.project)
+    ]
+    fit(parts, tokens * 4 - len(head) - len(fence("\n".join(about))) - 2)
+    lines = about + [part.render() for part in parts]
+    pieces = [head, fence("\n".join(lines)) if lines else "", "" if parts else "Nothing is recorded yet."]
+    return Brief(names, parts, "\n".join(filter(None, pieces)), warnings)
 
 
 def _parts(reader: _Reader) -> list[Part]:

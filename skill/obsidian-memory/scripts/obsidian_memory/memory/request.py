@@ -10,6 +10,7 @@ from typing import Any
 from obsidian_memory.errors import Refused
 from obsidian_memory.formats.dates import parse_date
 from obsidian_memory.formats.facts import KIND
+from obsidian_memory.formats.pasted import pasted_log, pasted_transcript
 from obsidian_memory.formats.secrets.scan import mask
 from obsidian_memory.formats.text import shorten
 
@@ -49,7 +50,9 @@ def text(limit: int, *, may_be_log: bool = False) -> Check:
                 f'"{place}" has {len(value):,} characters; the limit is {limit:,}. Nothing was written. '
                 "Keep the conclusion and name the source."
             )
-        return "\n".join(without_controls(value).splitlines()).strip()
+        words = "\n".join(without_controls(value).splitlines()).strip()
+        _refuse_pasted(words, place, may_be_log)
+        return words
 
     return check
 
@@ -62,7 +65,9 @@ def list_of(item: Check, *, or_one: bool = False) -> Check:
             raise refuse(place, "a list", value)
         if len(value) > MAX_ITEMS:
             raise Refused(f'"{place}" has {len(value):,} items; the limit is {MAX_ITEMS:,}. Nothing was written.')
-        return [checked for index, one in enumerate(value) if (checked := item(one, f"{place}[{index}]"))]
+        items = [checked for index, one in enumerate(value) if (checked := item(one, f"{place}[{index}]"))]
+        _refuse_pasted("\n".join(one for one in items if isinstance(one, str)), place)
+        return items
 
     return check
 

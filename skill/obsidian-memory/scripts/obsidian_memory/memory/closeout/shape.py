@@ -13,6 +13,7 @@ Request = dict[str, Any]
 _TITLE = check.text(check.MAX_TITLE)
 _LINE = check.text(check.MAX_LINE)
 _TEXT = check.text(check.MAX_TEXT)
+_ERROR = check.text(check.MAX_TEXT, may_be_log=True)  # Only its ends are kept.
 _LINES = check.list_of(_LINE)
 _WORDS = check.list_of(_TITLE)
 
@@ -43,7 +44,7 @@ _CLOSEOUT = check.record(
             check.record({"title": _TITLE, "why": _TEXT, "rejected": _LINES, **_ANY_NOTE}, "title")
         ),
         "bugs": check.list_of(
-            check.record({"title": _TITLE, "error": _TEXT, "cause": _TEXT, "fix": _TEXT, **_ANY_NOTE}, "title")
+            check.record({"title": _TITLE, "error": _ERROR, "cause": _TEXT, "fix": _TEXT, **_ANY_NOTE}, "title")
         ),
         "notes": check.list_of(
             check.record({"type": check.choice(*NOTE_TYPES), "title": _TITLE, "text": _TEXT, **_ANY_NOTE}, "title")
