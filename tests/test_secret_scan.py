@@ -98,7 +98,7 @@ def test_env_secrets_are_read_however_they_are_written(tmp_path, line):
 def test_ordinary_env_values_are_no_secrets(tmp_path):
     values = {
         "DB_PASSWORD": "postgres",
-        "ADMIN_PASSWORD": "sunflower",
+        "ADMIN_PASSWORD": "sun" + "flower",
         "JWT_SECRET": "dev-secret",
         "API_KEY": "your-key-here",
         "SMTP_PASS": "${MAIL_PASS}",

@@ -156,6 +156,11 @@ The password is required, and the host is db01prod.
 The password is in 1Password.
 The passphrase is stored somewhere safe.
 The token is valid for 3600s.
+keywords: ["password", "windows11"]
+## Rotate the password↵- Postgres16
+ssh-rsa AAAAB3Nza«b40»Pw== app@laptop
+![chart](data:image/png;base64,«b9000»)
+"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 PASS: TestLogin2FA (0.02s)
 密码是必填项，长度至少12位。
 密码使用bcrypt加密，令牌有效期是3600秒。

@@ -6,11 +6,12 @@ from obsidian_memory.formats.secrets.names import CREDENTIAL, LOGIN
 from obsidian_memory.formats.secrets.values import Value, is_secret, read_passphrase, read_value
 from obsidian_memory.formats.secrets.view import LINE_BREAK, View, compiled
 
+_VALUE_FIELD = r"(?: [Vv]alue | string | content )"
 _QUOTE = r"""\\?["']"""
 _NEXT_FIELD = rf"(?: ,? (?: {LINE_BREAK} | \ ) | , | </(?:name|key)> (?: {LINE_BREAK} | \ )? < )"
 _LINK = rf"""
     (?: {_QUOTE} | [`\]] | \*\* ){{0,2}}
-    (?: (?P<field> {_NEXT_FIELD} (?: {_QUOTE} )? (?: [Vv]alue | string ) (?: {_QUOTE} )? \ ? [=:>]  # name: X, value:
+    (?: (?P<field> {_NEXT_FIELD} (?: {_QUOTE} )? {_VALUE_FIELD} (?: {_QUOTE} )? \ ? [=:>]  # name: X, value:
                  | \ \{{ [^{{}}]{{0,200}}? \b default \ {{1,20}} =                                  # Terraform
                  | \ (?: --body | --value | --secret-string | -b ) [\ =] )
       | (?: :\ ?&?[\w.\[\]]{{1,20}} | \ string | \[\] ) \ =                                         # a typed variable
@@ -37,8 +38,10 @@ def assigned_value(view: View, start: int, end: int, kind: str) -> Value | None:
     value = read_value(text, link.end())
     if link["scheme"] and kind == LOGIN:
         return value if is_secret(CREDENTIAL, value.text, literal=True) else None
-    if link["call"] == "," and not view.before(start, 4).rstrip("\\\"'#").endswith(("(", "[")):
+    if link["call"] == "," and not view.before(start, 4).rstrip("\\\"'#").endswith("("):
         return None  # one name in a list of names
+    if not value.quote and value.text == name.rpartition(".")[2]:
+        return None
     if link["tag"] and not text.startswith(("</", "]]"), value.end):
         return None
     if link["below"] and not value.quote and not view.ends_line(value.end):

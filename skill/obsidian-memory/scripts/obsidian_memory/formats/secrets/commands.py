@@ -33,6 +33,7 @@ _PLACES = {
     b"identified ": r"""IDENTIFIED\  (?: WITH\ \w+\  )? BY\  | (?i: identified\  (?: with\ \w+\  )? by\  ) (?=['"])""",
     b"securestring": r"(?i) ConvertTo-SecureString\  (?: -String\  )?",
     b"htpasswd -": r"htpasswd\ -\w*b\w* (?: \ -\w+ )* (?: \ \S*[./]\S* )? \ [\w-]+\ ",
+    b"getconnection(": r"""getConnection\( [^,\n]+, [^,\n]+, \ ? (?=\\?")""",
     b" code": r"(?i) \b (?: recovery | backup ) \ codes? (?: : | \ is | \ are ) :? \ ",
     b":5432:": r":5432: [\w*-]+ : [\w*-]+ :",
     b"echo ": r"""echo\  (?: -n\  )? (?: ["']?\w+: (?=.*chpasswd) )?
@@ -76,7 +77,9 @@ def flag_passwords(view: View) -> Iterator[Span]:
         if not any(program in command for program in _PROGRAMS[name]):
             continue
         value = read_value(text, flag.end())
-        password = value.text.partition(":")[2] if name in ("-u", "-U") else value.text
+        password = (
+            value.text.partition("%" if "smbclient" in command else ":")[2] if name in ("-u", "-U") else value.text
+        )
         if name == "-p" and ("mysql" in command or "mariadb" in command) and flag[0].endswith(" "):
             continue  # after a space comes the database, and the password is asked for
         if is_secret(PASSWORD, password, literal=bool(value.quote) or name in ("-u", "-a")):

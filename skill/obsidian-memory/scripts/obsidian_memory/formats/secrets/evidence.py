@@ -30,13 +30,13 @@ _REFERENCE = r"""
   | \$ (?: \d\w?\$ | argon2 ) .*                                                             # a password's hash
   | \*\..* | .* (?: \[ \^? (?: A-Z | a-z | 0-9 ) | \(\?[:=!] ) .*                            # a pattern
   | \^[a-z0-9-]+                                                                             # a block id
-  | (?: /[a-z_.][\w.-]* ){2,} /? | [A-Za-z]:\\.* | [a-z_.-]+ (?: /[a-z_.][a-z0-9_.-]* )+ (?: \#[\w-]+ )?  # a path
+  | (?: /(?:[a-z_.]|Users)[\w.-]* ){2,} /? | [A-Za-z]:\\.* | [a-z_.-]+ (?: /[a-z_.][a-z0-9_.-]* )+ (?: \#[\w-]+ )?
   | [\w./-]+ \. (?: pem|key|json|txt|env|ya?ml|p12|pfx|jks|crt|pub|md|py|[jt]sx?|sh|xml|toml|conf|java|go|rs|kdbx|gpg )
-    (?: :\d+ )?
+    (?: :\d+ )?                                                                              # paths and files
 """
 _CODE = r"""
     [!*&@]? [A-Za-z_][\w$]* (?: (?: \??\. | :: | -> ) [A-Za-z_][\w$]* )* [(\[<] .*
-  | [A-Za-z_]\w* (?: (?: \??\. | :: | -> ) [A-Za-z_]\w* )+ !?
+  | [A-Za-z_]\w* (?: (?: \??\.\#? | :: | -> ) [A-Za-z_]\w* )+ (?: ! | [,&)}?;].* )?
 """
 # Names that mix letters with digits or signs, and so would pass for passwords in a sentence.
 _TERM = r"""(?i)
@@ -117,15 +117,17 @@ def is_password(value: str) -> bool:
     """Would this stand out in a sentence as something no one would write but as a password?"""
     if len(value) < 6 or not value.isascii() or value.lower() == value.upper() or " " in value:
         return False
-    if is_random(value, 10) and has_both_cases(value) and value.isalnum():
-        return True
+    if value.isalnum() and has_both_cases(value) and len(value) >= 10:
+        is_choppy = value.isalpha() and len(parts(value)) * 3 >= len(value) and oddness(value) > 0.3
+        if is_choppy or is_random(value, 10):
+            return True
     if is_code(value) or is_term(value):
         return False
     if compiled(r"[A-Za-z0-9+/]{6,}={1,2}").fullmatch(value):
         return True
     if compiled(r"[a-z0-9]+ (?: [-_/][a-z0-9]+ )+").fullmatch(value):  # a slug, unless a part of it is made up
         return is_random(value, 12) or bool(compiled(r"[a-z]{4}\d\d | [a-z]{2}[0134][a-z]{2}").search(value))
-    return bool(compiled(r"\d | [!@\#$%^&*?+~] .* \w").search(value)) or is_random(value, 12)
+    return bool(compiled(r"\d | [!@\#$%^&*?+~] .* \w").search(value.strip("*"))) or is_random(value, 12)
 
 
 def is_passphrase(value: str, fewest: int) -> bool:

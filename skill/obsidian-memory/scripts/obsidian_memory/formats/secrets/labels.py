@@ -60,9 +60,11 @@ def _english_labels(view: View) -> Iterator[Span]:
 
 
 def _means_something_else(view: View, start: int, name: str) -> bool:
-    """The result of a test, the Unix command and file, or a part of the name of an AWS resource."""
+    """The result of a test, the end of some base64, the Unix command and file, or a part of an AWS resource's name."""
     if name == "PASS":
         return not view.text.startswith("=", start + len(name))
+    if name.lower().endswith("pw") and view.text.startswith(("= ", "== "), start + len(name)):
+        return True
     if name == "passwd":
         return view.before(start, 1) == "/" or view.after(start, 8)[-2:].lstrip().isalpha()
     return name == "secret" and view.before(start, 1) == ":"

@@ -47,7 +47,7 @@ def _value_after(view: View, label: int, at: int, limit: int, kind: str) -> Valu
         opens_block = said[-1].endswith((":", "：")) if said else "# " in before[-20:]
         if opens_block and (below := compiled(_NEXT_LINE).match(text, at)):
             value = read_value(text, below.end())
-            meant = not said or sentences.leads_to_value(said, before)
+            meant = sentences.leads_to_value(said, before) if said else not below[0].endswith("- ")
             return _accept(view, value, kind) if meant and view.ends_line(value.end + len(value.quote)) else None
         piece = compiled(_PIECE).match(text, at, limit)
         if not piece:
@@ -55,7 +55,8 @@ def _value_after(view: View, label: int, at: int, limit: int, kind: str) -> Valu
         word, at = "is" if piece["is"] else piece[0].strip(), piece.end()
         if piece["word"]:
             value = read_value(text, piece.start("word"))
-            if not said or sentences.leads_to_value(said, before):
+            is_list = said == [","] and (value.quote or not before.endswith("the "))
+            if not said or (not is_list and sentences.leads_to_value(said, before)):
                 found = _accept(view, value, kind, linked=bool(said))
                 if found:
                     return found

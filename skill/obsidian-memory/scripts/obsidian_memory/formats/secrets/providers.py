@@ -7,11 +7,11 @@ TOKEN = r"""
     (?: (?: gh[pousr]_ | github_pat_ | gl(?:pat|ptt|dt|rt|cbt|oas|agent)- | gl(?:sa|c)_ | npm_ | pypi-A | hf_ | gsk_
           | r8_ | fw_ | xai- | pplx- | nvapi- | tvly- | [sr]k_(?:live|test|prod)_ | whsec_ | xox[a-z][-.] | xapp-
           | shp(?:at|ca|pa|ss)_ | do[opr]_v1_ | sq0(?:atp|csp)- | sbp_ | sb_secret_ | ntn_ | lin_api_ | figd_
-          | hv[sbr]\. | dp\.(?:pt|st|sa|ct)\.(?:\w{2,9}\.)? | SG\. | ya29\. | GOCSPX- | AIza | ATATT | ATBB | AKCp
+          | hv[sbr]\. | dp\.(?:pt|st|sa|ct)\.(?:\w{2,9}\.)? | SG\. | ya29\. | GOCSPX- | AIza | AT[AC]TT | ATBB | AKCp
           | PMAK- | NRAK- | CFPAT- | AGE-SECRET-KEY-1 | tskey- | dckr_pat_ | rubygems_ | pul- | sntry[su]_ | xkeysib-
           | lsv2_ | pscale_ | sq[uap]_ | bkua_ | rnd_ | re_ | nfp_ | fm[12][ar]?_ | HRKU- | AVNS_ | npg_ | sk[-_.]
           | 1//0 | eyJrIjoi | ops_eyJ | ABSK | CLOJARS_ | EZ[AT]K | FLWSECK[-_] | sgp_ | SWMTKN-1-
-          | dt0[cs]\d\d\. | y0_ | e2b_ | sl\.(?:u\.)?
+          | dt0[cs]\d\d\. | y0_ | ALTAK- | mlsn\. | e2b_ | sl\.(?:u\.)?
           | EAA[A-Za-z] (?=[\w-]{60}) | t-g (?=\w{36})
           | oy2 (?=[a-z0-9]{43}(?![A-Za-z0-9])) | cio (?=[A-Za-z0-9]{32}(?![A-Za-z0-9]))
           | (?: dapi | key- | fc- ) (?=[0-9a-f]{32}(?![A-Za-z0-9])) | pat (?=\w{14}\.[0-9a-f]{64})

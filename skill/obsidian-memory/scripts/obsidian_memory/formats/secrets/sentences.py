@@ -10,7 +10,7 @@ _CHINESE_LINKS = ("是", "为", "為", "成", "：", "用", "了", "填", "叫",
 _CHANGES = ("set", "chang", "rotat", "updat", "switch", "default", "revert", "roll", "replac", "went")
 # After the label these go on about the same thing. Another word makes it "password policy" or "token cache".
 _GOES_ON = _LINKS | words("""
-    for of on to in at from with i we you they he she that which has had have got will should must would here there
+    for of on to in into at from with i we you they he she that which has had have got will should must would here there
     used set changed reset rotated updated generated created issued value today again too back stays works and
     when below ( ,
 """)
@@ -53,7 +53,7 @@ def leads_to_value(said: list[str], before: str) -> bool:
         sentence = before.lower() + " ".join(said)
         return any(verb in sentence for verb in _CHANGES)
     if last not in _LINKS:
-        return said == ["("]
+        return said in (["("], [","])
     subject = said[:]
     while subject and subject[-1] in _LINKS:
         subject.pop()

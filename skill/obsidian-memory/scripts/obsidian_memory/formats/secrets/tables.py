@@ -23,7 +23,7 @@ def column_values(view: View, label: int) -> tuple[int, list[Span]]:
     headings, at = view.before(label, _WIDEST) + after, label + len(after)
     if "|" in headings and compiled(rf"{LINE_BREAK} [\ |:]{{0,4}} --").match(text, at):
         bar = "|"
-    elif "," in headings and ", " not in headings and len(after.partition(",")[0]) < 30:
+    elif "," in headings.strip(", \r") and ", " not in headings and "'" not in headings:
         bar = ","
     else:
         return at, []

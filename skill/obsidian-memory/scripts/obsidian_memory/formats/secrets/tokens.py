@@ -32,13 +32,14 @@ _BEARING = r"""(?i)
       | \b (?: session | sessionid | jsessionid | phpsessid | sid | \w+_session ) = (?: s%3A )?
       | \bcookie\b .* (?: sess | sid | auth | login | remember | jwt ) [\w.-]* = (?: s%3A )?
       | (?: //hooks?\. | /(?:incoming)?(?:web)?hooks?/ ) (?: \S*/ )?
-      | \b (?: pepper | hmac | seed | sk | pat | \w+_pat | \w+_sk ) ["']? \ ? (?: [=:：] | is ) \ ? ["']?
+      | \b (?: pepper | hmac | seed | cookie | sk | pat | \w+_pat | \w+_sk ) ["']? \ ? (?: [=:：] | is ) \ ? ["']?
       | " (?: d | p | q | dp | dq | qi | k ) \\?": \ ? \\?"  # the private parts of a JSON Web Key
-      | \b jwt \. (?: sign | verify | encode | decode ) \( .* , \ ? \\?["']
+      | \b Fernet \( b? \\?["'] | \b jwt \. (?: sign | verify | encode | decode ) \( .* , \ ? \\?["']
       | \b (?: authenticate | authorize ) [sd]? \ (?: with | using ) \ [`"']?
     ) \Z
 """
 _BASE64_REST = r"(?P<more> [+/] [A-Za-z0-9+/]* )? (?: =+(?!\w) | (?: %(?:2[BbFf]|3[Dd]) [A-Za-z0-9]* )+ )?"
+_DATA = rf"[A-Za-z0-9+/]{{{_LONGEST},}}"
 _ROW = r"[A-Za-z0-9+/]{60}"
 
 
@@ -52,6 +53,8 @@ def tokens(view: View) -> Iterator[Span]:
         for span in _by_shape(text, max(start, done), end) or _by_evidence(view, start, end):
             done = max(done, span[1])
             yield span
+        if data := compiled(_DATA).match(text, max(start, done)):
+            done = data.end()
 
 
 @lru_cache(maxsize=1024)
@@ -115,7 +118,11 @@ def _may_bear(before: str) -> bool:
     """Spares the large pattern for the commit hashes and ids that notes are full of."""
     if before.endswith("/"):
         return "hook" in before.lower()
-    return before.rstrip(" \"'`\\").lower().endswith(("=", "%3a", "bearer", "with", "using", " is", ",", ":", "："))
+    return (
+        before.rstrip(" \"'`\\")
+        .lower()
+        .endswith(("=", "%3a", "bearer", "with", "using", " is", ",", "(", "(b", ":", "："))
+    )
 
 
 def _is_prefixed_token(prefix: str, tail: str, before: str) -> bool:
@@ -156,6 +163,8 @@ def _is_part_of_more(text: str, start: int, end: int) -> bool:
 def _is_bare_token(word: str, before: str) -> bool:
     if not evidence.has_both_cases(word) or evidence.is_hex(word.removeprefix("0x")) or not evidence.is_random(word):
         return False
+    if "abcdefgh" in word.lower():
+        return False  # an alphabet
     lead = _lead(before)
     if lead:
         return lead == "secret" and len(word) >= 24 and "." not in word
