@@ -44,17 +44,17 @@ def environment(home: Path) -> dict[str, str]:
     return {"PATH": os.environ["PATH"], "HOME": str(home), "LANG": "C.UTF-8"}
 
 
-def measure(command: Sequence[object], home: Path, stdin: str = "", cwd: Path | None = None, code: int = 0) -> Run:
+def measure(command: Sequence[object], home: Path, stdin: str = "", codes: Sequence[int] = (0,)) -> Run:
     """Run a command once. A command that fails is an error, never a fast result."""
     done = subprocess.run(
         [sys.executable, "-S", "-c", _MEASURE, *map(str, command)],
         input=stdin,
         env=environment(home),
-        cwd=cwd or home,
+        cwd=home,
         capture_output=True,
         encoding="utf-8",
     )
-    if done.returncode or json.loads(done.stdout)[3] != code:
+    if done.returncode or json.loads(done.stdout)[3] not in codes:
         raise SystemExit(f"{' '.join(map(str, command))} failed:\n{done.stderr[-2000:]}")
     seconds, cpu_seconds, peak, _ = json.loads(done.stdout)
     return Run(seconds, cpu_seconds, peak / _RSS_UNITS_PER_MB)

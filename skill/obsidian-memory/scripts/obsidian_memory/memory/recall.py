@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from contextlib import closing
-from copy import copy
 
 from obsidian_memory.formats.note import RETIRED
 from obsidian_memory.formats.resolver import fold
@@ -95,7 +94,7 @@ def recall(
         questions = [Question(text, day, stemmer) for text in texts]
         for vault in vaults:
             search = _Search(vault, questions, scope, limit, folder or vault.context.cwd, stemmer)
-            (found, count), missed = read_index(vault, search.scope, search.run)
+            (found, count), missed = read_index(vault, scope.condition(search.project), search.run)
             hits += found
             matched += count
             warnings += [_incomplete(vault, missed)] if missed else []
@@ -106,7 +105,7 @@ def recall(
 def recall_unasked(vaults: Sequence[Vault], text: str, folder: str | None, shown: Container[str]) -> list[Hit]:
     """The few notes worth injecting for a prompt or an error: none unless sure, and none whose `key` was shown."""
     scope = Scope()
-    scope.unasked_for = ""
+    scope.unasked = True
     hits = recall(vaults, [text], scope, 2 * _UNASKED_HITS, folder).hits
     # Notes already shown are dropped last, so that the runner-up is not taken for the answer.
     sure = [hit for hit in hits if hit.status not in RETIRED and not hit.copy_of and hit.coverage == HIGH]
@@ -126,9 +125,7 @@ class _Search:
         self.stemmer = stemmer
         self.repository = repository_root(folder)
         self.project = current_project(vault, folder=folder)
-        self.scope = copy(scope)
-        if scope.unasked_for is not None:
-            self.scope.unasked_for = self.project
+        self.scope = scope
 
     def run(self, index: Index) -> tuple[list[Hit], int]:
         """The best hits, and how many notes matched in all."""

@@ -8,7 +8,7 @@ import sqlite3
 from contextlib import suppress
 
 from obsidian_memory.formats.resolver import Resolver, link_name
-from obsidian_memory.search.scope import Scope, cites
+from obsidian_memory.search.scope import cites
 from obsidian_memory.search.terms import TOKENIZER, unspaced
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.cache import Cache
@@ -31,6 +31,7 @@ _SCHEMA = [
     f"CREATE VIRTUAL TABLE texts USING fts5(names, body, labels, wholes, {TOKENIZER})",
     # Fewer, larger segments make the first index quicker to build and to read.
     "INSERT INTO texts (texts, rank) VALUES ('hashsize', 16000000)",
+    "INSERT INTO texts (texts, rank) VALUES ('automerge', 8)",
     "CREATE VIRTUAL TABLE terms USING fts5vocab(texts, row)",
     "CREATE VIRTUAL TABLE places USING fts5vocab(texts, instance)",
     # One row for each link in `supersedes` (is_newer) or `superseded_by`. `name` is the linked note's.
@@ -71,12 +72,12 @@ class Part:
 
 
 class Index:
-    """Every look-up of parts stays within `scope`, unless it says otherwise."""
+    """Every look-up of parts stays `within` the condition of a scope, unless it says otherwise."""
 
-    def __init__(self, db: sqlite3.Connection, scope: Scope) -> None:
+    def __init__(self, db: sqlite3.Connection, within: tuple[str, list[str]]) -> None:
         self._db = db
         db.create_function("cites", 2, cites)
-        self._within, self._values = scope.condition()
+        self._within, self._values = within
         self._parts: dict[int, Part] = {}
         count, size = db.execute("SELECT count, size FROM totals").fetchone()
         self.count: int = count
@@ -149,7 +150,7 @@ def _numbers(ids: Iterable[int]) -> str:
     return ", ".join(map(str, ids))
 
 
-def read_index(vault: Vault, scope: Scope, query: Callable[[Index], T]) -> tuple[T, list[str]]:
+def read_index(vault: Vault, within: tuple[str, list[str]], query: Callable[[Index], T]) -> tuple[T, list[str]]:
     """Bring a vault's index up to date and run a query. Also returns the files that could not be searched."""
     excluded = _excluded_files(vault)
 
@@ -162,7 +163,7 @@ def read_index(vault: Vault, scope: Scope, query: Callable[[Index], T]) -> tuple
         return indexing.update(db, vault.root, changed, gone, is_searched)
 
     scan = Scan(vault.root)
-    result = Cache("search", _SCHEMA, update, repr(excluded)).read(vault, scan, lambda db: query(Index(db, scope)))
+    result = Cache("search", _SCHEMA, update, repr(excluded)).read(vault, scan, lambda db: query(Index(db, within)))
     missed = scan.unreadable + [path for path in scan.placeholders if path.lower().endswith(".md")]
     return result, sorted(filter(is_searched, missed))
 

@@ -26,7 +26,8 @@ def update(
     writer = _Writer(db)
     withdrawn = {path for path in changed + gone if writer.remove(path)} if writer.count else set()
     unreadable = []
-    for path in progress([path for path in changed if is_searched(path)], "Indexing"):
+    paths = list(filter(is_searched, changed))
+    for path in progress(paths, "Indexing"):
         try:
             note = _read(root, path)
         except (OSError, UnicodeEncodeError):

@@ -32,7 +32,7 @@ CANDIDATES = 40
 _PARTS_OF_A_NOTE = 3
 _DATED_CANDIDATES = 20
 # Common words add little to the choice of candidates, and scoring every part that has one is most of a search's cost.
-_CANDIDATE_POSTINGS = 3000
+_CANDIDATE_POSTINGS = 1200
 
 
 class Ranking:
@@ -93,7 +93,7 @@ def _matching(index: Index, wanted: list[Wanted], count: int) -> list[tuple[int,
     postings = 0
     for item in known:
         postings += item.parts
-        if postings <= _CANDIDATE_POSTINGS or len(rare) < 2:
+        if postings <= max(_CANDIDATE_POSTINGS, index.count // 10) or len(rare) < 2:
             rare.append(item)
     rows = index.matching(word for item in rare for word in item.spellings)
     if len(rows) < count and len(rare) < len(known):

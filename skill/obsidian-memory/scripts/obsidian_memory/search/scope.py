@@ -9,20 +9,20 @@ from obsidian_memory.vault import layout
 class Scope:
     """An empty value sets no limit. Dates are ISO; `as_of` keeps undated notes, while `since` and `until` do not.
 
-    `file` is a path from a repository's root. `unasked_for` names the current project, or is "" outside any, and
-    keeps to what a hook may inject: the memory surface, and only that project's notes or those of no project.
+    `file` is a path from a repository's root. `unasked` keeps to what a hook may inject: the memory surface, and only
+    the current project's notes or those of no project.
     """
 
     def __init__(self) -> None:
         self.project = self.type = self.tag = self.file = ""
         self.as_of = self.since = self.until = ""
-        self.unasked_for: str | None = None
+        self.unasked = False
 
     @property
     def is_filtered(self) -> bool:
         return any((self.project, self.type, self.tag, self.file, self.since, self.until))
 
-    def condition(self) -> tuple[str, list[str]]:
+    def condition(self, current_project: str) -> tuple[str, list[str]]:
         """SQL over the table of parts, and its values."""
         tag = self.tag.lstrip("#").lower()
         clauses = [
@@ -35,10 +35,10 @@ class Scope:
             ("date != '' AND date <= ?", [self.until]),
         ]
         used = [(sql, values) for sql, values in clauses if values[0]]
-        if self.unasked_for is not None:
+        if self.unasked:
             # The scratch files are left out: they mix the lines of all projects, and the brief already carries them.
             surface = f"(path = '{layout.PROFILE}' OR path GLOB 'memory/*' AND path != '{layout.MARKER}')"
-            used.append((f"{surface} AND project_key IN ('', ?)", [fold(self.unasked_for)]))
+            used.append((f"{surface} AND project_key IN ('', ?)", [fold(current_project)]))
         typed = [value.encode(errors="replace").decode() for _, values in used for value in values]
         return " AND ".join(sql for sql, _ in used) or "1", typed
 

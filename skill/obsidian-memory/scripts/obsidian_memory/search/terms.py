@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sqlite3
+from unicodedata import normalize
 
 from obsidian_memory.errors import Failure
 
@@ -16,31 +17,44 @@ TOKENIZER = "tokenize = 'porter unicode61 remove_diacritics 2'"
 GAP = "\x02"
 # A negated class compiles far faster than the ranges that it leaves: kana, Han and Hangul.
 _CJK_RUN = r"[^\x00-\u303f\ua000-\uabff\ud7b0-\U0010ffff]+"
-# Starting with a plain class lets `re` skip from capital to capital.
-_HUMP = r"[A-Z](?:(?<=[a-z].)|(?<=[0-9].)(?=[a-z])|(?<=[A-Z].)(?=[a-z]{2}))"
-_ALPHANUMERIC = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-_LONGEST_HEAD = 40
+# Text is searched for humps through its shape, where every capital is "A": `re` skips to one literal at C speed.
+_SHAPES = bytes(
+    ord("a" if char.islower() else "A" if char.isupper() else "0" if char.isdigit() else " ")
+    for char in bytes(range(256)).decode("ascii", "replace")
+)
+_HUMP = re.compile(rb"A(?:(?<=aA)|(?<=0A)(?=a)|(?<=AA)(?=aa))")
+# The first bytes, in UTF-8, of U+3000 to U+DFFF. Looking for them is far quicker than the pattern.
+_NOT_CJK_LEADS = bytes(range(0xE3)) + bytes(range(0xEE, 256))
 
 
 def spaced(text: str) -> tuple[str, list[str]]:
     """The text with gaps inside identifiers and Chinese, and what the gaps broke: whole names and character pairs."""
-    text, humps = re.subn(_HUMP, lambda found: GAP + found[0], text.replace(GAP, ""))
-    joined = []
-    if humps:
-        for tail in re.finditer(f"{GAP}[A-Za-z0-9{GAP}]*", text):
-            before = text[max(0, tail.start() - _LONGEST_HEAD) : tail.start()]
-            joined.append(before[len(before.rstrip(_ALPHANUMERIC)) :] + tail[0].replace(GAP, ""))
+    text, wholes = _spaced_identifiers(unspaced(text))
     if text.isascii():
-        return text, joined
-
-    from unicodedata import normalize
+        return text, wholes
 
     def space_run(found: re.Match[str]) -> str:
         run = found[0]
-        joined.extend(map(str.__add__, run, run[1:]))
+        wholes.extend(map(str.__add__, run, run[1:]))
         return f"{GAP}{GAP.join(run)}{GAP}"
 
-    return re.sub(_CJK_RUN, space_run, normalize("NFC", text)), joined
+    text = normalize("NFC", text)
+    has_cjk = text.encode(errors="replace").translate(None, _NOT_CJK_LEADS)
+    return re.sub(_CJK_RUN, space_run, text) if has_cjk else text, wholes
+
+
+def _spaced_identifiers(text: str) -> tuple[str, list[str]]:
+    shape = text.encode("ascii", "replace").translate(_SHAPES) + b" "
+    pieces, wholes = [], []
+    kept = word_end = 0
+    for hump in _HUMP.finditer(shape):
+        at = hump.start()
+        pieces.append(text[kept:at])
+        kept = at
+        if at > word_end:
+            word_end = shape.find(b" ", at)
+            wholes.append(text[shape.rfind(b" ", 0, at) + 1 : word_end])
+    return GAP.join([*pieces, text[kept:]]), wholes
 
 
 def unspaced(text: str) -> str:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 # The stamp of a note so fresh that a second edit could still leave its times unchanged. It never counts as known.
 UNSETTLED = 0
 _SKIPPED_FOLDERS = (layout.GRAPH_OUTPUT.rstrip("/"), "node_modules")
+_NOTE_ENDINGS = frozenset({".md", ".MD", ".Md"})
 _SECOND = 10**9
 _CLOCK_TICK = _SECOND // 50
 
@@ -53,43 +54,56 @@ class Scan:
         return [*self.notes(), *self.others, *self.placeholders]
 
     def _read_folder(self, folder: str) -> list[str]:
+        path = os.path.join(self.root, folder)
+        if os.scandir not in os.supports_fd:
+            return self._read_entries(folder, path)
+        # Through a descriptor, the system does not walk the whole path again for each note.
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            return self._read_entries(folder, descriptor)
+        finally:
+            os.close(descriptor)
+
+    def _read_entries(self, folder: str, place: str | int) -> list[str]:
         names: list[str] = []
         stamps = array("q")
         below = []
         now = time.time_ns()
-        with os.scandir(os.path.join(self.root, folder)) as entries:
+        settled = now - 3 * _SECOND
+        with os.scandir(place) as entries:
             for entry in entries:
                 name = entry.name
                 if name[0] == ".":
                     if name.endswith(".icloud"):
                         self.placeholders.append(folder + name[1 : -len(".icloud")])
-                elif entry.is_dir():
-                    if name not in _SKIPPED_FOLDERS and (not entry.is_symlink() or self._follows(entry.path)):
-                        below.append(f"{folder}{name}/")
-                elif not name.endswith((".md", ".MD", ".Md")):
-                    self.others.append(folder + name)
-                elif not entry.is_file():
-                    self.unreadable.append(folder + name)
-                else:
-                    try:
+                    continue
+                try:
+                    if name[-3:] in _NOTE_ENDINGS and entry.is_file():
                         stat = entry.stat()
-                    except OSError:
-                        self.unreadable.append(folder + name)
-                        continue
-                    changed = stat.st_ctime_ns
-                    age = now - changed
-                    fresh = age < 3 * _SECOND and age > -_SECOND and (age < _CLOCK_TICK or changed % _SECOND == 0)
-                    names.append(name)
-                    stamps.append(UNSETTLED if fresh else hash((stat.st_mtime_ns, changed, stat.st_size)))
+                        changed = stat.st_ctime_ns
+                        fresh = changed > settled and _is_fresh(changed, now)
+                        names.append(name)
+                        stamps.append(UNSETTLED if fresh else hash((stat.st_mtime_ns, changed, stat.st_size)))
+                    elif not entry.is_dir():
+                        (self.unreadable if name[-3:] in _NOTE_ENDINGS else self.others).append(folder + name)
+                    elif name not in _SKIPPED_FOLDERS and (not entry.is_symlink() or self._follows(folder + name)):
+                        below.append(f"{folder}{name}/")
+                except OSError:
+                    self.unreadable.append(folder + name)
         if names:
             self.folders[folder] = names, stamps
         return below
 
     def _follows(self, link: str) -> bool:
         """Like Obsidian, follow a linked folder only to a place apart from the vault and from other links."""
-        target = os.path.join(os.path.realpath(link), "")
+        target = os.path.join(os.path.realpath(os.path.join(self.root, link)), "")
         seen = [os.path.join(folder, "") for folder in self._followed]
         if any(target.startswith(folder) or folder.startswith(target) for folder in seen):
             return False
         self._followed.append(target)
         return True
+
+
+def _is_fresh(changed: int, now: int) -> bool:
+    """Of a note changed in the last seconds. A time with no fraction comes from a file system with a coarse clock."""
+    return now - changed > -_SECOND and (now - changed < _CLOCK_TICK or changed % _SECOND == 0)

@@ -26,6 +26,8 @@ from obsidian_memory.vault.context import Context
 from obsidian_memory.vault.discover import find_vaults
 from obsidian_memory.vault.git import repository_root
 
+# No more hits are prepared for the text than its budget could show.
+_TOKENS_PER_HIT = 60
 _ALWAYS = ("path", "line", "title", "type", "status", "current", "excerpt", "signals")
 _WHERE_SET = (
     *("section", "fix", "project", "date", "age_days", "revisit_after"),
@@ -54,7 +56,9 @@ def run(args: Namespace, context: Context) -> Result:
         raise Failure('give a question, as in: recall "why did we drop Redis", or a filter such as --file PATH.')
     warnings: list[str] = []
     vaults = find_vaults(context, args.workspace, warnings)
-    answer = recall(vaults, [_stdin() if text == "-" else text for text in args.phrasings], scope, args.limit)
+    phrasings = [_stdin() if text == "-" else text for text in args.phrasings]
+    limit = args.limit if args.json else min(args.limit, args.tokens // _TOKENS_PER_HIT + 1)
+    answer = recall(vaults, phrasings, scope, limit)
     answer.warnings[:0] = warnings
     data = {"coverage": answer.coverage, "omitted": answer.omitted, "hits": [_hit_data(hit) for hit in answer.hits]}
     text = "" if args.json else answer_text(answer, args.tokens, name_vaults=args.workspace is None)
