@@ -29,6 +29,9 @@ def dispatch(arguments: list[str]) -> int:
     except OSError as error:
         place = f": {error.filename}" if error.filename else ""
         return _fail(f"{error.strerror or error}{place}. Check the path and its permissions.", 2, arguments)
+    except UnicodeEncodeError as error:
+        cure = "Use a UTF-8 locale, or set PYTHONUTF8=1."
+        return _fail(f"a name holds characters that {error.encoding} cannot encode. {cure}", 2, arguments)
     except KeyboardInterrupt:
         return 130
 
