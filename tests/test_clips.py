@@ -1,9 +1,13 @@
 """Web clips in the inbox, closing out an item with `from`, and the count for schedulers."""
 
 import os
+import re
+import shlex
+import subprocess
+import sys
 
 import pytest
-from support import TODAY, fake_token, read, snapshot, write_files
+from support import LAUNCHER, ROOT, TODAY, fake_token, read, snapshot, write_files
 from transcript_support import converse, task
 
 RAW = "00_Inbox/Web Clips/raw"
@@ -143,3 +147,35 @@ def test_preflight_counts_conversations_only_with_auto_ingest(cli, vault, clip):
     cli("config", "auto_ingest", "on")
     assert cli.json("preflight")["pending_count"] == len(cli.json("inbox")["items"]) == 4
     assert cli.json("preflight", "--kind", "clip", "--kind", "transcript")["pending_count"] == 2
+
+
+@pytest.mark.skipif(os.name == "nt", reason="cron runs its lines with sh")
+def test_the_documented_crontab_starts_an_agent_only_for_work(cli, vault):
+    programs = {
+        "obsidian-memory": f'#!/bin/sh\nexec {shlex.join([sys.executable, str(LAUNCHER)])} "$@"\n',
+        "claude": '#!/bin/sh\necho started >>"$HOME/agent.log"\n',
+    }
+    folder = write_files(cli.base / "bin", programs)
+    for name in programs:
+        (folder / name).chmod(0o755)
+    env = {**cli.env, "PATH": f"{folder}:{cli.env['PATH']}", "OBSIDIAN_VAULT_PATH": str(vault)}
+    jobs = re.findall(r"(?m)^(?:[\d*]+ ){5}(.*)", read(ROOT / "docs/schedules.md"))
+
+    def run_as_cron():
+        for job in jobs:
+            command = re.split(r"(?<!\\)%", job)[0].replace("\\%", "%")
+            subprocess.run(["sh", "-c", command], env=env, cwd=cli.home, check=True)
+
+    cli("checkpoint", stdin={"candidates": ["Dry for a week"]})
+    write_files(vault, {"memory/inbox/approved.md": "- Clay comes in May\n"})
+    run_as_cron()
+    assert not (cli.home / "agent.log").exists()
+    assert [len(os.listdir(cli.home / name)) for name in ("memory-reports", "memory-backups")] == [1, 1]
+    assert "Clay comes in May" in read(vault / f"memory/{TODAY}.md")
+
+    write_files(vault, {f"{RAW}/craze.md": CLIP})
+    before = snapshot(vault, skip=())
+    run_as_cron()
+    assert read(cli.home / "agent.log") == "started\n"
+    assert snapshot(vault, skip=()) == before
+    assert "MEMORY.md" not in before

@@ -140,6 +140,21 @@ def test_an_unreadable_source_costs_only_itself(cli, vault):
     assert f"{SHEET}:1: not UTF-8" in result["notes"][0]
 
 
+def test_a_sheet_without_a_known_heading_is_not_passed_over_in_silence(cli, vault):
+    assert cli.json("distill")["notes"] == []
+    write_files(vault, {SHEET: "**Decisions**\n- Fire to cone 6\n"})
+    assert "Candidate long-term memories" in cli("distill").stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere file names are Unicode in any locale")
+def test_a_locale_that_cannot_spell_a_name_is_named_and_loses_nothing(cli, vault):
+    write_files(vault, {APPROVED: "- 釉料放在二楼\n"})
+    before = snapshot(vault)
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "PYTHONUTF8=1" in cli("inbox", "apply", env=ascii_only, code=2).stderr
+    assert snapshot(vault) == before
+
+
 def test_a55_applying_twice_adds_once(cli, vault):
     sheet(vault, "- Fire to cone 6")
     (name,) = distill(cli).values()
@@ -165,6 +180,11 @@ def test_a57_any_bullet_and_wrapped_lines_come_whole(cli, vault):
     assert list(distill(cli)) == dated(
         "Star", "Plus", "First", "Second", "Ticked", "Wrapped over two lines", "A bare paragraph"
     )
+
+
+def test_pasted_spaces_and_control_characters_hide_no_candidate(cli, vault):
+    write_files(vault, {SHEET: "##\xa0CANDIDATE DECISIONS:\r-\xa0One\x00\r\x1b[32m-\u3000Two\x1b[0m\r"})
+    assert list(distill(cli)) == dated("One", "Two")
 
 
 def test_a58_line_endings_stay(cli, vault):
@@ -229,6 +249,7 @@ def test_approved_lines_become_durable_facts_once_with_their_links(cli, vault):
         "One\nTwo words\n",
         "\ufeff---\r\ntags: x\r\n---\r\nApproved\r\n========\r\n\r\n1. One\r\n2. Two\r\n   words",
         "> One fact a line.\n\nKeep these:\n- [x] One\n- [ ] Not yet\n- Two\nwords\n%%\n- Hidden\n%%\n",
+        "# Approved\r-\xa0One\x00\r\x1b[32m-\u3000Two\xa0words\x1b[0m\r",
         "[fact|0.7] One\n[FACT] Two words (importance: 0.70, must_remember)\n",
         "- One (importance: 0.7)\n- [observation] Two words\n- One\n",
     ],

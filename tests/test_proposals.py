@@ -156,6 +156,12 @@ def test_a_skipped_proposal_stays_closed(cli, vault):
     assert "skipped" in cli("inbox", "apply", name, code=1).stderr
     assert (waiting(cli), snapshot(vault), read(vault / NOTE)) == ([], before, TEXT)
 
+    closed = proposal_file(vault, name)
+    closed.rename(vault / "memory/inbox" / closed.name)
+    for _ in range(2):
+        cli("inbox", "apply", name)
+    assert read(vault / NOTE).count("Bisque") == 1
+
 
 def test_what_a_note_has_already_is_not_proposed(cli, vault):
     before = snapshot(vault)
@@ -173,6 +179,7 @@ def test_what_a_note_has_already_is_not_proposed(cli, vault):
         ({**APPEND, "section": "Stpes"}, "Steps; Risks"),
         ({**APPEND, "target": "Nowhere"}, "Nowhere"),
         ({**APPEND, "target": "SESSION-STATE.md", "section": "Done"}, "not an authored note"),
+        ({**APPEND, "text": "User: hot?\nAssistant: yes\n" * 3}, "pasted"),
         ({**SET, "value": "finished"}, "archived"),
         ({**SET, "value": {"a": 1}}, "value"),
         ({**SET, "property": "a\nb: c"}, "property"),

@@ -22,11 +22,11 @@ from obsidian_memory.cli.result import Result, receipt
 from obsidian_memory.errors import Failure, Refused
 from obsidian_memory.formats.secrets.scan import mask
 from obsidian_memory.formats.text import counted
-from obsidian_memory.formats.transcripts.events import printable
 from obsidian_memory.memory.draft import Draft
 from obsidian_memory.memory.fence import fence
 from obsidian_memory.memory.inbox import clips, pending, review
 from obsidian_memory.memory.inbox.listing import Filed, approved_lines, find_item, list_items
+from obsidian_memory.memory.request import without_controls
 from obsidian_memory.memory.transcripts import recording
 from obsidian_memory.memory.transcripts.conversation import Conversation
 from obsidian_memory.memory.transcripts.digest import PAGE, digest
@@ -98,7 +98,7 @@ def _show(context: Context, vaults: list[Vault], item: Filed | Conversation | No
     else:
         standing, body = review.describe(item.vault, item.path)
     name, kind = (item.id, item.kind) if item else (pending.APPROVED_ID, "proposal")
-    body = mask(printable(body)).strip()
+    body = mask(without_controls(body)).strip()
     pages = max(1, -(-len(body) // PAGE))
     if number > pages:
         raise Failure(f"{name} has {counted(pages, 'page')}, so no page {number}.")

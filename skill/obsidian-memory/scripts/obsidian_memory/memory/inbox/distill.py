@@ -14,7 +14,14 @@ from obsidian_memory.formats.facts import DEFAULT_IMPORTANCE, read_facts
 from obsidian_memory.formats.names import title_words
 from obsidian_memory.formats.note import RETIRED, Note, link_name, stem
 from obsidian_memory.formats.scratch import is_prompt, split_project, write_line
-from obsidian_memory.formats.sections import find_section, heading_key, read_items, read_sections, section_items
+from obsidian_memory.formats.sections import (
+    Section,
+    find_section,
+    heading_key,
+    read_items,
+    read_sections,
+    section_items,
+)
 from obsidian_memory.formats.wording import spellings
 from obsidian_memory.memory.catalog import RAW_KINDS
 from obsidian_memory.memory.draft import Draft
@@ -22,7 +29,7 @@ from obsidian_memory.memory.inbox import pending
 from obsidian_memory.memory.inbox.patch import check_target
 from obsidian_memory.memory.inbox.proposal import Proposal, make_id
 from obsidian_memory.memory.inbox.review import read_proposals, store
-from obsidian_memory.memory.request import MAX_LINE
+from obsidian_memory.memory.request import MAX_LINE, without_controls
 from obsidian_memory.vault import layout
 
 MAX_PROPOSALS = 100
@@ -137,12 +144,15 @@ def _sources(draft: Draft, days: int) -> list[tuple[str, str]]:
 
 def _read_source(draft: Draft, path: str, day: str) -> Iterator[Candidate]:
     try:
-        note = Note(path, draft.edit.masked(draft.edit.read(path) or ""))
+        text = pending.plainly_spaced(without_controls(draft.edit.read(path) or ""))
     except Refused as error:
         draft.edit.remark(f"not read: {error.cause}")
         return
+    note = Note(path, draft.edit.masked(text))
     if note.private or note.status in RETIRED:
         return
+    if path == layout.CAPTURE and not _candidate_sections(note.text) and read_items(note.body):
+        draft.edit.remark(f'not read: {path} has no heading such as "## {draft.word("candidate_memories")}"; add one')
     for candidate in (*_listed(note, day or draft.vault.context.today), *(_facts(note, day) if day else ())):
         if len(candidate.text) > MAX_LINE:
             draft.edit.remark(f"left out: {path}:{candidate.line} is over {MAX_LINE:,} characters; shorten it")
@@ -150,18 +160,22 @@ def _read_source(draft: Draft, path: str, day: str) -> Iterator[Candidate]:
             yield candidate
 
 
-def _listed(note: Note, day: str) -> Iterator[Candidate]:
-    """The items under the headings that hold candidates. A heading may come twice, as after a merge."""
+def _candidate_sections(text: str) -> list[tuple[Section, str]]:
+    """Each with its home in MEMORY.md. A heading may be numbered, or come twice, as after a merge."""
     homes = {heading_key(name): home for key, home in _SECTIONS.items() for name in spellings(key)}
+    keyed = ((section, heading_key(re.sub(r"^\d+\W+", "", section.title))) for section in read_sections(text))
+    return [(section, homes[key]) for section, key in keyed if key in homes]
+
+
+def _listed(note: Note, day: str) -> Iterator[Candidate]:
     named = (re.match(r"(?i)\W*project\W*?[:：][\s*]*(.*)", item.text) for item in section_items(note.text, _METADATA))
     sheet_project = next((stem(link_name(found[1].strip("`"))) for found in named if found), note.project)
-    for section in read_sections(note.text):
-        if home := homes.get(heading_key(re.sub(r"^\d+\W+", "", section.title))):
-            for line, text in _statements(note.text, section.body, section.end):
-                words, project = split_project(text)
-                words, kind = _without_kind(words)
-                project = project or ("" if is_prompt(sheet_project) else sheet_project)
-                yield Candidate(words, _KINDS.get(kind, home), project, day, note.path, line)
+    for section, home in _candidate_sections(note.text):
+        for line, text in _statements(note.text, section.body, section.end):
+            words, project = split_project(text)
+            words, kind = _without_kind(words)
+            project = project or ("" if is_prompt(sheet_project) else sheet_project)
+            yield Candidate(words, _KINDS.get(kind, home), project, day, note.path, line)
 
 
 def _statements(text: str, start: int, end: int) -> Iterator[tuple[int, str]]:

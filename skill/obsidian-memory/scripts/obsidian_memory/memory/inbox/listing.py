@@ -8,9 +8,9 @@ from typing import NamedTuple
 from obsidian_memory.errors import Refused
 from obsidian_memory.formats.secrets.scan import mask
 from obsidian_memory.formats.text import counted, shorten
-from obsidian_memory.formats.transcripts.events import printable
 from obsidian_memory.memory.inbox import clips, pending
 from obsidian_memory.memory.inbox.proposal import read_proposal
+from obsidian_memory.memory.request import without_controls
 from obsidian_memory.memory.transcripts.conversation import Conversation
 from obsidian_memory.memory.transcripts.waiting import find, waiting
 from obsidian_memory.vault.context import Context
@@ -82,5 +82,5 @@ def _preview(item: Filed) -> str:
 
 
 def _listed(item: Filed, preview: str) -> dict[str, str]:
-    preview = shorten(mask(printable(preview)), _PREVIEW_LENGTH)
+    preview = shorten(mask(without_controls(preview)), _PREVIEW_LENGTH)
     return {"id": item.id, "kind": item.kind, "preview": preview, "vault": item.vault.root, "path": mask(item.path)}

@@ -69,10 +69,16 @@ def approved_text(vault: Vault) -> str:
     return (vault.read(path) or "") if path else ""
 
 
+def plainly_spaced(text: str) -> str:
+    """Pasting and input methods put other spaces after a bullet, which would hide it. Offsets stay."""
+    return text.replace("\xa0", " ").replace("\u3000", " ").replace("\r", "\n")
+
+
 def read_approved(text: str) -> list[Item]:
     """One fact a line, with or without a bullet. A line with an unticked box is not approved yet."""
     if not text:
         return []
+    text = plainly_spaced(text)
     start = Properties(text).end
     title = re.match(_UNDERLINED_TITLE, text[start:])
     items = []

@@ -157,7 +157,7 @@ def apply_approved(draft: Draft) -> None:
     """Move the lines of approved.md into today's note, as facts. One that cannot be read stays where it is."""
     path = pending.approved_path(draft.vault)
     # Masked as a whole, since one line of a key no longer looks like a secret.
-    text = draft.edit.masked(draft.edit.read(path) or "") if path else ""
+    text = draft.edit.masked(check.without_controls(draft.edit.read(path) or "")) if path else ""
     facts, taken = [], []
     for item in pending.read_approved(text):
         try:
