@@ -44,13 +44,15 @@ def environment(home: Path) -> dict[str, str]:
     return {"PATH": os.environ["PATH"], "HOME": str(home), "LANG": "C.UTF-8"}
 
 
-def measure(command: Sequence[object], home: Path, stdin: str = "", codes: Sequence[int] = (0,)) -> Run:
+def measure(
+    command: Sequence[object], home: Path, stdin: str = "", cwd: Path | None = None, codes: Sequence[int] = (0,)
+) -> Run:
     """Run a command once. A command that fails is an error, never a fast result."""
     done = subprocess.run(
         [sys.executable, "-S", "-c", _MEASURE, *map(str, command)],
         input=stdin,
         env=environment(home),
-        cwd=home,
+        cwd=cwd or home,
         capture_output=True,
         encoding="utf-8",
     )

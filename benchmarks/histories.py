@@ -1,0 +1,77 @@
+"""Vaults written by many closeouts. The product's own code writes them, many tasks to a write, to save hours."""
+
+from __future__ import annotations
+
+import datetime
+import random
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from timing import LAUNCHER
+
+sys.path.insert(0, str(LAUNCHER.parent))
+
+from obsidian_memory.memory.closeout.shape import read_closeout
+from obsidian_memory.memory.closeout.task import record_task
+from obsidian_memory.memory.draft import Draft
+from obsidian_memory.memory.writing import write_memory
+from obsidian_memory.vault.context import Context
+from obsidian_memory.vault.vault import Vault
+
+PROJECT = "project 0"
+_PROJECTS = 8
+_TASKS_PER_WRITE = 250
+
+
+class Tasks:
+    """Invents closeouts from the words of the search sets."""
+
+    def __init__(self, sets: list[dict[str, Any]]) -> None:
+        texts = (text for dataset in sets for text in dataset["vaults"][0]["notes"].values())
+        self._words = re.findall(r"\b[a-z]{3,12}\b", " ".join(texts))
+        self._vocabulary = sorted(set(self._words))
+        self._chance = random.Random(1)
+
+    def sentence(self, length: int = 14) -> str:
+        start = self._chance.randrange(len(self._words) - length)
+        return " ".join(self._words[start : start + length]).capitalize()
+
+    def title(self) -> str:
+        return " ".join([self.sentence(2), *self._chance.sample(self._vocabulary, 3)])
+
+    def loops(self, count: int) -> dict[str, object]:
+        return {"task": self.title(), "project": PROJECT, "open": [self.title() for _ in range(count)]}
+
+    def task(self, number: int = 0) -> dict[str, object]:
+        """Each has a decision; every other one also has a bug, a fact and a loop."""
+        request: dict[str, object] = {
+            "task": self.title(),
+            "project": f"project {number // 2 % _PROJECTS}",
+            "changed": [self.sentence(), self.sentence()],
+            "decisions": [{"title": self.title(), "why": self.sentence(30), "rejected": [self.sentence()]}],
+            "state": self.sentence(),
+        }
+        if number % 2 == 0:
+            request["bugs"] = [{"title": self.title(), "cause": self.sentence(20), "fix": self.sentence(20)}]
+            request["facts"] = [{"text": self.sentence(), "importance": 0.5}]
+            request["open"] = [self.title()]
+        return request
+
+
+def replay(root: Path, home: Path, requests: list[dict[str, object]], per_day: int) -> None:
+    """Record the tasks on the days up to today."""
+    vault = Vault(str(root), Context(str(home), {"XDG_CACHE_HOME": str(home / ".cache")}))
+    today = datetime.date.today()
+    dated = [
+        (read_closeout(request), str(today - datetime.timedelta((len(requests) - 1 - number) // per_day)))
+        for number, request in enumerate(requests)
+    ]
+    for start in range(0, len(dated), _TASKS_PER_WRITE):
+
+        def record(draft: Draft, start: int = start) -> None:
+            for request, date in dated[start : start + _TASKS_PER_WRITE]:
+                record_task(draft, request, None, date)
+
+        write_memory(vault, "benchmark", record)
