@@ -12,4 +12,7 @@ PROGRAM = _INSTALLED if os.path.basename(sys.argv[0]).startswith(_INSTALLED) els
 def command_line() -> str:
     """How to run this copy of the program from any folder."""
     python = "python" if sys.platform == "win32" else "python3"
-    return f'{python} "{os.path.abspath(sys.argv[0])}"' if PROGRAM == SCRIPT else PROGRAM
+    script = os.path.abspath(sys.argv[0]).replace(os.sep, "/")
+    # These keep their meaning inside double quotes.
+    script = "".join(f"\\{letter}" if letter in '"$`\\' else letter for letter in script)
+    return f'{python} "{script}"' if PROGRAM == SCRIPT else PROGRAM

@@ -32,7 +32,7 @@ _TRANSCRIPT_SECONDS = {"SessionStart": 0.2, "Stop": 2.0}
 _GLANCE_BYTES = 2_000_000
 # How Claude Code, Codex and OpenClaw name a tool call in a transcript.
 _TOOL_CALL_MARKS = (b'"tool_use"', b'_call"', b'"CommandExecution"', b'"FileChange"', b'"toolCall"')
-_SMALL_TALK_WORDS = 12
+_SMALL_TALK_CHARACTERS = 500
 
 
 def respond(context: Context, event: str, fields: Mapping[str, object]) -> Output:
@@ -48,19 +48,20 @@ def respond(context: Context, event: str, fields: Mapping[str, object]) -> Outpu
     elif event != "SessionStart" and _is_small_talk(text):
         return {}
 
-    from obsidian_memory.vault.discover import NoVault, find_vaults
+    from obsidian_memory.vault.discover import vaults_in_reach
 
     context.cwd = os.path.realpath(field("cwd") or ".")
     warnings: list[str] = []
     try:
-        vaults = find_vaults(context, None, warnings)
-    except NoVault:
-        return _no_vault_yet(context) if event == "SessionStart" else {}
+        vaults = vaults_in_reach(context, warnings)
     except Failure as failure:
         # An unplugged disk must not look like an empty memory.
         return _unavailable(context, failure) if event == "SessionStart" else {}
-    if event == "SessionStart":
-        output = _start(context, vaults, conversation, field("source"), bool(warnings))
+    if not vaults:
+        output = _no_vault_yet(context) if event == "SessionStart" else {}
+    elif event == "SessionStart":
+        is_whole = not warnings and not any(vault.warnings() for vault in vaults)
+        output = _start(context, vaults, conversation, field("source"), is_whole)
     elif event == "Stop":
         output = _reminder(context, vaults, conversation, field("transcript_path"))
     else:
@@ -88,7 +89,7 @@ def _unavailable(context: Context, failure: Failure) -> Output:
     return {**_injection("SessionStart", line), "systemMessage": line}
 
 
-def _start(context: Context, vaults: list[Vault], conversation: Conversation, source: str, warned: bool) -> Output:
+def _start(context: Context, vaults: list[Vault], conversation: Conversation, source: str, is_whole: bool) -> Output:
     from zlib import crc32
 
     from obsidian_memory.memory.brief import DEFAULT_TOKENS, brief
@@ -103,7 +104,7 @@ def _start(context: Context, vaults: list[Vault], conversation: Conversation, so
     # A character can take six bytes in JSON, so the usual budget does not always fit.
     for tokens in (DEFAULT_TOKENS, DEFAULT_TOKENS // 3):
         found = brief(vaults, unasked=True, tokens=tokens)
-        caution = "This is incomplete; `brief` says why." if warned or found.warnings else ""
+        caution = "" if is_whole and not found.warnings else "This is incomplete; `brief` says why."
         text = "\n".join(filter(None, [found.text, caution, inbox, usage]))
         output = _injection("SessionStart", text)
         if len(json.dumps(output, ensure_ascii=False).encode(errors="replace")) <= MAX_OUTPUT_BYTES:
@@ -142,13 +143,9 @@ def _without_slash_command(prompt: str) -> str:
 
 
 def _is_small_talk(text: str) -> bool:
-    """Whether a text is a few words that any conversation has, and so can match nothing in particular."""
-    words = [word.strip(".,!?:;\"'()") for word in text.lower().replace("'", " ").split(None, _SMALL_TALK_WORDS)]
-    if len(words) > _SMALL_TALK_WORDS:
-        return False
-    from obsidian_memory.search.vocabulary import EVERYDAY_WORDS, FUNCTION_WORDS
+    from obsidian_memory.search.vocabulary import is_small_talk
 
-    return all(not word or word in FUNCTION_WORDS or word in EVERYDAY_WORDS for word in words)
+    return len(text) < _SMALL_TALK_CHARACTERS and is_small_talk(text)
 
 
 def _notes(event: str, vaults: list[Vault], conversation: Conversation, text: str) -> Output:

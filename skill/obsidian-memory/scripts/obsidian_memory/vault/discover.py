@@ -64,21 +64,22 @@ def global_vault(context: Context) -> Vault | None:
     return named_vault(context, default, "your default") if isinstance(default, str) and default else None
 
 
+def vaults_in_reach(context: Context, warnings: list[str]) -> list[Vault]:
+    """The local vault and the global one, as far as they are set up."""
+    local = local_vault(context)
+    try:
+        wider = global_vault(context)
+    except MissingVault as error:
+        if not local:
+            raise
+        warnings.append(f"the answer is incomplete: {error}")
+        wider = None
+    return list({vault.root: vault for vault in (local, wider) if vault}.values())
+
+
 def find_vaults(context: Context, workspace: str | None, warnings: list[str]) -> list[Vault]:
     """The vaults that a read covers, the nearest first. What the reader should know is added to `warnings`."""
-    if workspace is not None:
-        vaults = [named_vault(context, workspace)]
-    else:
-        local = local_vault(context)
-        vaults = [local] if local else []
-        try:
-            wider = global_vault(context)
-        except MissingVault as error:
-            if not local:
-                raise
-            warnings.append(f"the answer is incomplete: {error}")
-        else:
-            vaults += [wider] if wider and not (local and local.root == wider.root) else []
+    vaults = vaults_in_reach(context, warnings) if workspace is None else [named_vault(context, workspace)]
     if not vaults:
         raise _no_vault(context)
     warnings += [warning for vault in vaults for warning in vault.warnings()]
