@@ -1,0 +1,186 @@
+"""Runs the real hosts in a throwaway home, against the stand-in model."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from support import LAUNCHER
+
+from hosts.model import Call, Json, Model
+
+PLUGIN = "vault@obsidian-memory"
+
+
+class Machine:
+    """An empty home and a project folder. Nothing of the real user's environment gets in but PATH."""
+
+    def __init__(self, root: Path, programs: Path, model: Model) -> None:
+        self.home, self.project, self.model = root / "home", root / "larder", model
+        for folder in (self.home, self.project, root / "tmp"):
+            folder.mkdir()
+        self.env = {
+            "HOME": str(self.home),
+            "TMPDIR": str(root / "tmp"),
+            "PATH": os.pathsep.join([str(programs), str(Path(sys.executable).parent), os.environ["PATH"]]),
+            "DISABLE_TELEMETRY": "1",
+        }
+
+    def run(self, *command: str | Path, stdin: str = "", code: int = 0) -> str:
+        done = subprocess.run(
+            command, cwd=self.project, env=self.env, input=stdin, capture_output=True, encoding="utf-8", timeout=300
+        )
+        assert done.returncode == code, done.stdout + done.stderr
+        return done.stdout
+
+    def memory(self, *arguments: str | Path, stdin: Json | None = None, code: int = 0) -> str:
+        """Our command line, from the checkout."""
+        return self.run(sys.executable, LAUNCHER, *arguments, stdin=json.dumps(stdin), code=code)
+
+
+class ClaudeCode:
+    name = "claude-code"
+
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        machine.env.update(
+            ANTHROPIC_API_KEY="dummy",
+            ANTHROPIC_BASE_URL=machine.model.url,
+            CLAUDE_CODE_TMPDIR=machine.env["TMPDIR"],
+            CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
+            DISABLE_AUTOUPDATER="1",
+        )
+
+    def add_plugin(self, repository: Path) -> None:
+        self.machine.run("claude", "plugin", "marketplace", "add", repository)
+        self.machine.run("claude", "plugin", "install", PLUGIN)
+
+    def approve_hooks(self) -> None:
+        """Claude Code asks for no approval."""
+
+    def ask(self, prompt: str, *options: str) -> None:
+        self.machine.run(
+            "claude", "-p", prompt, *options, "--permission-mode", "default", "--allowedTools", "Skill,Write,Bash"
+        )
+
+    def resume(self, prompt: str) -> None:
+        self.ask(prompt, "--continue")
+
+    def compact_and_resume(self, prompt: str) -> None:
+        self.resume("/compact")
+        self.resume(prompt)
+
+    def shell(self, command: str) -> Call:
+        return Call("Bash", {"command": command})
+
+    def write(self, name: str, line: str) -> Call:
+        return Call("Write", {"file_path": str(self.machine.project / name), "content": line + "\n"})
+
+
+class Codex:
+    name = "codex"
+
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        machine.env["STAND_IN_KEY"] = "dummy"
+        self.configure(f"""
+            model = "gpt-5.5"
+            model_provider = "stand-in"
+            check_for_update_on_startup = false
+            sandbox_mode = "workspace-write"
+            [model_providers.stand-in]
+            name = "stand-in"
+            base_url = "{machine.model.url}/v1"
+            env_key = "STAND_IN_KEY"
+            wire_api = "responses"
+            # The throwaway home lies in the temporary folder, which the sandbox would leave open.
+            [sandbox_workspace_write]
+            exclude_slash_tmp = true
+            [analytics]
+            enabled = false
+            [features]
+            apps = false
+            remote_plugin = false
+        """)
+
+    def configure(self, toml: str) -> None:
+        folder = Path(self.machine.env.get("CODEX_HOME", self.machine.home / ".codex"))
+        folder.mkdir(exist_ok=True)
+        with (folder / "config.toml").open("a", encoding="utf-8") as config:
+            config.writelines(line.strip() + "\n" for line in toml.splitlines())
+
+    def add_plugin(self, repository: Path) -> None:
+        self.machine.run("codex", "plugin", "marketplace", "add", repository)
+        self.machine.run("codex", "plugin", "add", PLUGIN)
+
+    def approve_hooks(self) -> None:
+        """Store what a user's approval in `/hooks` stores. The product never does this."""
+        for hook in self._listed_hooks():
+            definition, _, content = hook["currentHash"].partition("/")
+            self.configure(f'[hooks.state.{json.dumps(hook["key"])}]\ntrusted_hash = "{definition}"')
+            if content:
+                self.configure(f'trusted_content_hash = "{content}"')
+
+    def _listed_hooks(self) -> list[Json]:
+        machine = self.machine
+        requests = [
+            {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "tests", "version": "1"}}},
+            {"method": "initialized"},
+            {"id": 2, "method": "hooks/list", "params": {"cwds": [str(machine.project)]}},
+        ]
+        pipe = subprocess.PIPE
+        with subprocess.Popen(
+            ["codex", "app-server"], cwd=machine.project, env=machine.env, stdin=pipe, stdout=pipe, encoding="utf-8"
+        ) as server:
+            server.stdin.writelines(json.dumps(request) + "\n" for request in requests)
+            server.stdin.flush()
+            reply = next(reply for reply in map(json.loads, server.stdout) if reply.get("id") == 2)
+        return reply["result"]["data"][0]["hooks"]
+
+    def ask(self, *prompt: str) -> None:
+        self.machine.run("codex", "exec", "--skip-git-repo-check", *prompt)
+
+    def resume(self, prompt: str) -> None:
+        self.ask("resume", "--last", prompt)
+
+    def compact_and_resume(self, prompt: str) -> None:
+        # Codex compacts when the last answer reported a full context window.
+        model = self.machine.model
+        usual, model.input_tokens = model.input_tokens, 250_000
+        self.resume("Go on")
+        model.input_tokens = usual
+        self.resume(prompt)
+
+    def shell(self, command: str) -> Call:
+        # A login shell would replace PATH.
+        return Call("exec_command", {"cmd": command, "login": False, "yield_time_ms": 30_000})
+
+    def write(self, name: str, line: str) -> Call:
+        return Call("apply_patch", f"*** Begin Patch\n*** Add File: {name}\n+{line}\n*** End Patch")
+
+
+class OpenClaw:
+    name = "openclaw"
+
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        provider = {"baseUrl": machine.model.url, "apiKey": "dummy", "api": "anthropic-messages"}
+        settings = {
+            "agents": {"defaults": {"model": {"primary": "stand-in/m1"}}},
+            "models": {"providers": {"stand-in": {**provider, "models": [{"id": "m1", "name": "m1"}]}}},
+            "update": {"checkOnStart": False},
+        }
+        (machine.home / ".openclaw").mkdir()
+        (machine.home / ".openclaw" / "openclaw.json").write_text(json.dumps(settings), encoding="utf-8")
+
+    def ask(self, prompt: str, *options: str) -> None:
+        self.machine.run("openclaw", "agent", "--local", "--agent", "main", *options, "--message", prompt)
+
+    def shell(self, command: str) -> Call:
+        return Call("exec", {"command": command})
+
+    def write(self, name: str, line: str) -> Call:
+        return Call("write", {"path": name, "content": line + "\n"})
