@@ -156,6 +156,10 @@ def _past_span(text: str, opener: str, position: int) -> int:
 def _decoded(written: str) -> str:
     if "\\" in written:
         written = re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", written)
+    return percent_decoded(written)
+
+
+def percent_decoded(written: str) -> str:
     if "%" not in written:
         return written
     from urllib.parse import unquote  # Slow to import, and seldom needed.

@@ -29,10 +29,11 @@ from obsidian_memory.cli.result import Result, receipt
 from obsidian_memory.errors import Failure
 from obsidian_memory.memory.closeout.shape import read_closeout
 from obsidian_memory.memory.closeout.task import task_title
+from obsidian_memory.memory.draft import Draft
 from obsidian_memory.memory.inbox.destination import find_destination
 from obsidian_memory.memory.remember import Facts, is_personal, personal_vault, remember
 from obsidian_memory.memory.writing import write_memory
-from obsidian_memory.upkeep.doctor.check import count_findings
+from obsidian_memory.upkeep.doctor.check import count_after_write
 from obsidian_memory.vault.context import Context
 from obsidian_memory.vault.scan import Scan
 from obsidian_memory.vault.vault import Vault
@@ -51,17 +52,18 @@ def run(args: Namespace, context: Context) -> Result:
     own = personal_vault(vault) if personal else vault
     if own.root != vault.root:
         request["facts"] = [fact for fact in request["facts"] if not is_personal(fact)]
-    outcome = write_memory(
-        vault,
-        f"closeout: {task_title(request)}",
-        lambda draft: destination.record(draft, request),
-        dry_run=args.dry_run,
-    )
+    scans: list[Scan] = []
+
+    def plan(draft: Draft) -> None:
+        scans.append(draft.scan)
+        destination.record(draft, request)
+
+    outcome = write_memory(vault, f"closeout: {task_title(request)}", plan, dry_run=args.dry_run)
     notes = _keep_preferences(own, personal, args.dry_run) if own.root != vault.root else []
     if args.dry_run:
         return receipt(outcome, "Recorded", notes)
     notes += destination.close()
-    counts = count_findings(vault, Scan(vault.root))
+    counts = count_after_write(outcome, scans[-1])
     health = ", ".join(f"{number} {rule}" for rule, number in counts.items()) or "vault coherent"
     return receipt(outcome, "Recorded", [*notes, f"doctor: {health}"], doctor=counts)
 

@@ -32,7 +32,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--rule", metavar="RULE", action="append", choices=RULES, help="show only this rule")
     parser.add_argument("--limit", metavar="N", type=options.positive, default=3, help="findings listed a rule (3)")
-    parser.add_argument("--output", metavar="FILE", help="also save every finding as a note")
+    parser.add_argument("--output", metavar="FILE", type=options.path, help="also save every finding as a note")
     options.add_dry_run(parser)
 
 
@@ -58,10 +58,11 @@ def run(args: Namespace, context: Context) -> Result:
     if output and not args.dry_run:
         summary.save_report(vaults, summary.as_note(results, context.today), output)
         lines.append(f"saved: {output}")
-    findings = [{**each._asdict(), "vault": vault.root} for vault, found in results.items() for each in found]
     counts = summary.count_by_rule([each for found in results.values() for each in found])
-    data = {**written.data, "counts": counts, "findings": findings}
-    return Result(data, "\n".join(filter(None, lines)), 1 if findings else 0, warnings)
+    # A neglected vault has tens of thousands, and the text form needs none of these records.
+    records = ({**each._asdict(), "vault": vault.root} for vault, found in results.items() for each in found)
+    data = {**written.data, "counts": counts, "findings": list(records) if args.json else []}
+    return Result(data, "\n".join(filter(None, lines)), 1 if counts else 0, warnings)
 
 
 def _write(vault: Vault, args: Namespace) -> Result:

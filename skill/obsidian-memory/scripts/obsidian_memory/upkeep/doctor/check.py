@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from array import array
 from collections.abc import Iterator
 from sqlite3 import Connection
 
@@ -14,7 +15,8 @@ from obsidian_memory.upkeep.doctor.rules import RULES, Finding
 from obsidian_memory.upkeep.doctor.store import read_store
 from obsidian_memory.upkeep.doctor.twins import twin_findings
 from obsidian_memory.vault import layout
-from obsidian_memory.vault.scan import Scan
+from obsidian_memory.vault.edit import Outcome
+from obsidian_memory.vault.scan import UNSETTLED, Scan
 from obsidian_memory.vault.vault import Vault
 
 
@@ -23,14 +25,14 @@ def find_problems(vault: Vault, scan: Scan, everywhere: bool = False) -> list[Fi
 
     def query(db: Connection) -> list[Finding]:
         stored = db.execute("SELECT * FROM findings WHERE due <= ?", (vault.context.today,))
-        return [*(Finding(*row[:6]) for row in stored), *link_rules.link_faults(db, vault), *_derived(db, vault, scan)]
+        own = (Finding(rule, path, line, target, text, bool(fix)) for rule, path, line, target, text, fix, _ in stored)
+        return [*own, *link_rules.link_faults(db, vault), *_derived(db, vault, scan)]
 
-    order = {rule: rank for rank, rule in enumerate(RULES)}
-    findings = [
-        finding._replace(fixable=bool(finding.fixable) and (everywhere or layout.is_surface(finding.path)))
-        for finding in read_store(vault, scan, everywhere, query)
-    ]
-    return sorted(findings, key=lambda finding: (order[finding.rule], finding))
+    by_rule: dict[str, list[Finding]] = {rule: [] for rule in RULES}
+    for finding in read_store(vault, scan, everywhere, query):
+        is_out_of_bounds = finding.fixable and not (everywhere or layout.is_surface(finding.path))
+        by_rule[finding.rule].append(finding._replace(fixable=False) if is_out_of_bounds else finding)
+    return [finding for group in by_rule.values() for finding in sorted(group)]
 
 
 def count_findings(vault: Vault, scan: Scan) -> dict[str, int]:
@@ -44,6 +46,21 @@ def count_findings(vault: Vault, scan: Scan) -> dict[str, int]:
         return {rule: counts[rule] for rule in RULES if counts[rule]}
 
     return read_store(vault, scan, False, query)
+
+
+def count_after_write(outcome: Outcome, scan: Scan) -> dict[str, int]:
+    """As `count_findings`, from the scan that a write was planned on. That spares a second walk over the vault."""
+    for path, action in outcome.changes:
+        folder, name = path[: path.rfind("/") + 1], path.rpartition("/")[2]
+        if name.endswith(".md"):
+            names, stamps = scan.folders.setdefault(folder, ([], array("q")))
+            if name in names:
+                at = names.index(name)
+                del names[at], stamps[at]
+            if action != "deleted":
+                names.append(name)
+                stamps.append(UNSETTLED)
+    return count_findings(outcome.vault, scan)
 
 
 def _derived(db: Connection, vault: Vault, scan: Scan) -> Iterator[Finding]:

@@ -9,12 +9,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from sqlite3 import Connection
 from typing import NamedTuple
-from urllib.parse import unquote
 
+from obsidian_memory.formats.links import percent_decoded
 from obsidian_memory.formats.note import Note, stem
 from obsidian_memory.formats.relink import is_linkable
 from obsidian_memory.formats.resolver import Resolver
+from obsidian_memory.formats.secrets.scan import find_secrets
 from obsidian_memory.formats.sections import heading_key
+from obsidian_memory.memory.catalog import is_catalogued
 from obsidian_memory.upkeep.doctor.anchors import heading_spellings
 from obsidian_memory.upkeep.doctor.link_table import loose_key, name_key
 from obsidian_memory.upkeep.doctor.rules import GHOSTS, Finding, split_index
@@ -23,8 +25,12 @@ from obsidian_memory.vault import layout
 from obsidian_memory.vault.vault import Vault
 
 WANTED_BY = 3
+# Seeking a similar title is slow, and nobody reads the hints of thousands of broken links.
+_NAMES_SOUGHT_BY_TITLE = 200
 _FAULTY = f"""FROM links INDEXED BY faulty_links WHERE fault IS NOT NULL
     AND NOT (fault = 'broken-link' AND name IN (SELECT name FROM links WHERE source = '{GHOSTS}'))"""
+_LISTED = r"\[\[([^\]|]+)"
+_WITHOUT_MD = "substr(path, 1, length(path) - 3)"
 _SPELLING_ORDER = ("name", "alias", "title", "without extension")
 
 
@@ -44,18 +50,23 @@ class Guesser:
 
     def candidates(self, link_path: str) -> list[Meaning]:
         """The files that answer to a name in the most direct way. Two are enough to show doubt."""
-        name = stem(unquote(link_path).replace("\\", "/"))
-        if name not in self._candidates:
-            query = "SELECT path, kind FROM spellings INDEXED BY spellings_by_key WHERE key = ? AND kind = ? LIMIT 2"
-            found = (self._db.execute(query, (loose_key(name), kind)).fetchall() for kind in _SPELLING_ORDER)
-            self._candidates[name] = list(map(Meaning._make, next(filter(None, found), [])))
-        return self._candidates[name]
+        if link_path not in self._candidates:
+            key = loose_key(stem(percent_decoded(link_path).replace("\\", "/")))
+            found: list[Meaning] = []
+            if self._db.execute("SELECT 1 FROM spellings WHERE key = ?", (key,)).fetchone():
+                query = "SELECT path, kind FROM spellings WHERE key = ? AND kind = ? LIMIT 2"
+                for kind in _SPELLING_ORDER:
+                    found = found or list(map(Meaning._make, self._db.execute(query, (key, kind))))
+            self._candidates[link_path] = found
+        return self._candidates[link_path]
 
     def file(self, link_path: str, source: str) -> Meaning | None:
+        found = self.candidates(link_path)
+        if len(found) != 1 or found[0].path == source or not is_linkable(found[0].path):
+            return None
         # A link that climbs out of the vault means a file out there, whatever is named like it in here.
         leaves = posixpath.normpath(posixpath.join(posixpath.dirname(source), link_path)).startswith("../")
-        found = [] if leaves else self.candidates(link_path)
-        return found[0] if len(found) == 1 and found[0].path != source and is_linkable(found[0].path) else None
+        return None if leaves else found[0]
 
     def heading(self, fragment: str, path: str) -> str:
         """The one heading of a note that a fragment misspells, as a GitHub-style slug does; or ""."""
@@ -64,7 +75,8 @@ class Guesser:
             with suppress(OSError):
                 note = Note(path, self._vault.read(path) or "")
                 self._headings[path] = {} if note.private else heading_spellings(note)
-        return self._headings[path].get(heading_key(unquote(fragment)), "")
+        meant = self._headings[path].get(heading_key(percent_decoded(fragment)), "")
+        return "" if find_secrets(meant) else meant
 
 
 def count_link_faults(db: Connection) -> Counter[str]:
@@ -75,20 +87,22 @@ def link_faults(db: Connection, vault: Vault) -> Iterator[Finding]:
     guesser = Guesser(db, vault)
     hints: dict[str, str] = {}
     for rule, source, line, path, target, resolved in db.execute(
-        f"SELECT fault, source, line, path, target, resolved {_FAULTY}"
+        f"SELECT fault, source, line, path, target, resolved {_FAULTY} ORDER BY source, line, target"
     ):
         if path is None:
             yield Finding(rule, source, line, "", "a link in this private note leads nowhere")
         elif rule != "broken-link":
             meant = guesser.heading(target.partition("#")[2], resolved) if rule == "broken-heading" else ""
-            message = f"{target}: no such {rule.removeprefix('broken-')}"
+            message = f"{target}: means #{meant}" if meant else f"{target}: no such {rule.removeprefix('broken-')}"
             yield Finding(rule, source, line, target, message, bool(meant))
         elif meaning := guesser.file(path, source):
             yield Finding(rule, source, line, target, f"{target}: means {meaning.path}", True)
         else:
             if path not in hints:
-                near = [each.path for each in guesser.candidates(path)] or [closest_title(db, stem(path))]
-                hints[path] = f"; closest: {', '.join(near)}" if near[0] else ""
+                near = ", ".join(each.path for each in guesser.candidates(path))
+                if not near and len(hints) < _NAMES_SOUGHT_BY_TITLE:
+                    near = closest_title(db, stem(path))
+                hints[path] = f"; closest: {near}" if near else ""
             yield Finding(rule, source, line, target, f"{target}: no such file{hints[path]}")
 
 
@@ -125,28 +139,32 @@ def index_findings(db: Connection, vault: Vault) -> Iterator[Finding]:
     block = ""
     with suppress(OSError):
         block = split_index(vault.read(layout.INDEX) or "")[1]
-    listed = set(re.findall(r"\[\[([^\]|]+)", block))
+    listed = set(re.findall(_LISTED, block))
+    names = _column(db, "name", "subjects")
     is_linked = "SELECT 1 FROM links WHERE resolved = ?1 AND source != ?1 AND source != ?2 LIMIT 1"
-    unmatched = set(listed)
-    for (path,) in db.execute("SELECT path FROM subjects").fetchall():
-        whole = path[:-3]
-        name = whole[whole.rfind("/") + 1 :]
-        if whole in listed:
-            unmatched.discard(whole)
-        elif name in listed:
-            unmatched.discard(name)
-        elif not db.execute(is_linked, (path, GHOSTS)).fetchone():
-            can_be_listed = path.startswith("memory/") and not path.startswith(layout.DURABLE) and is_linkable(path)
-            yield Finding("orphan", path, 1, "", "nothing links to it", can_be_listed)
-    days = db.execute("SELECT path FROM files WHERE path BETWEEN 'memory/0' AND 'memory/:'")
-    unmatched.difference_update(path[:-3] for (path,) in days)
-    gone = {
-        target
-        for target in unmatched
-        if not Resolver(
-            path for (path,) in db.execute("SELECT path FROM files WHERE name = ?", (name_key(target),))
-        ).resolve(target, layout.INDEX)
-    }
+    unmatched = listed - names - _column(db, _WITHOUT_MD, "files WHERE path BETWEEN 'memory/0' AND 'memory/:'")
+    for name in names - listed:
+        for (path,) in db.execute("SELECT path FROM subjects WHERE name = ?", (name,)).fetchall():
+            if path[:-3] in listed:
+                unmatched.discard(path[:-3])
+            elif not db.execute(is_linked, (path, GHOSTS)).fetchone():
+                yield Finding("orphan", path, 1, "", "nothing links to it", _can_be_listed(path))
+    gone = {target for target in unmatched if not _leads_somewhere(db, target)}
     for number, line in enumerate(block.split("\n") if gone else (), 1):
-        for target in gone.intersection(re.findall(r"\[\[([^\]|]+)", line)):
+        for target in gone.intersection(re.findall(_LISTED, line)):
             yield Finding("broken-link", layout.INDEX, number, target, f"{target}: listed, but gone", True)
+
+
+def _column(db: Connection, column: str, table: str) -> set[str]:
+    """Fetched as one string, which takes a fraction of the time that rows do."""
+    (joined,) = db.execute(f"SELECT group_concat({column}, '//') FROM {table}").fetchone()
+    return set(joined.split("//")) if joined else set()
+
+
+def _can_be_listed(path: str) -> bool:
+    return is_catalogued(path) and not re.search(r"[#|^\[\]]", path)
+
+
+def _leads_somewhere(db: Connection, target: str) -> bool:
+    named = db.execute("SELECT path FROM files WHERE name = ?", (name_key(target),))
+    return bool(Resolver(path for (path,) in named).resolve(target, layout.INDEX))

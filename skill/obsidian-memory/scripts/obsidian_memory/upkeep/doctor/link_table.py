@@ -23,7 +23,7 @@ SCHEMA = [
     "CREATE INDEX files_by_name ON files (name)",
     # What a broken link may have meant: a `loose_key` of each file's name, title and aliases.
     "CREATE TABLE spellings (path TEXT, key INTEGER, kind TEXT, PRIMARY KEY (path, kind, key)) WITHOUT ROWID",
-    "CREATE INDEX spellings_by_key ON spellings (key)",
+    "CREATE INDEX spellings_by_key ON spellings (key, kind)",
     # Conflict copies, with their originals, and empty notes.
     "CREATE TABLE oddities (path TEXT PRIMARY KEY, kind TEXT, original TEXT) WITHOUT ROWID",
     # `path` is NULL for a link in a private note. `fault` is the rule that a link breaks, or NULL.

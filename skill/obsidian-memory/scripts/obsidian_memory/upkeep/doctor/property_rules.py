@@ -127,9 +127,8 @@ def _quote_value(text: str, line: int) -> str:
 
 def _quote_link(text: str, line: int) -> str:
     lines = text.split("\n")
-    lines[line - 1] = re.sub(
-        _UNQUOTED_LINK, lambda found: found[1] + write_scalar(found[2]) + found[3], lines[line - 1]
-    )
+    if found := re.fullmatch(_UNQUOTED_LINK, lines[line - 1]):
+        lines[line - 1] = found[1] + write_scalar(found[2]) + found[3]
     return "\n".join(lines)
 
 

@@ -23,7 +23,7 @@ from obsidian_memory.upkeep.doctor import link_table, project_rules, twins
 from obsidian_memory.upkeep.doctor.anchors import read_anchors
 from obsidian_memory.upkeep.doctor.note_rules import dated_findings, text_findings
 from obsidian_memory.upkeep.doctor.property_rules import property_findings
-from obsidian_memory.upkeep.doctor.rules import REPORT_MARK, Finding, is_subject, split_index
+from obsidian_memory.upkeep.doctor.rules import REPORT_MARK, SECRET_IN_NAME, Finding, is_subject, split_index
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.cache import Cache
 from obsidian_memory.vault.scan import UNSETTLED, Scan
@@ -35,7 +35,8 @@ _SCHEMA = [
     # `due` is the first day on which a finding holds, or "" when it does not depend on the day.
     "CREATE TABLE findings (rule, path TEXT, line, target, message, fixable, due)",
     "CREATE INDEX findings_by_path ON findings (path)",
-    "CREATE TABLE subjects (path TEXT PRIMARY KEY, status) WITHOUT ROWID",
+    "CREATE TABLE subjects (path TEXT PRIMARY KEY, name TEXT, status) WITHOUT ROWID",
+    "CREATE INDEX subjects_by_name ON subjects (name)",
     "CREATE INDEX superseded ON subjects (path) WHERE status = 'superseded'",
     *link_table.SCHEMA,
     *twins.SCHEMA,
@@ -90,6 +91,8 @@ def _update(
                 update.add_note(path, _read(vault, path))
             elif path.endswith(".canvas"):
                 update.links.add_mentions(path, filter(_is_text, canvas_targets(mask(_read(vault, path)))))
+        except FileNotFoundError:
+            continue  # Gone since the scan, or a canvas that iCloud has not downloaded.
         except OSError:
             failed.append(path)
     update.links.settle()
@@ -126,9 +129,7 @@ class _Update:
 
     def add_file(self, path: str) -> None:
         self.links.add_file(path)
-        self._found(
-            Finding("secret", path, 1, each.rule, "a possible secret in its name") for each in find_secrets(stem(path))
-        )
+        self._found(Finding("secret", path, 1, each.rule, SECRET_IN_NAME) for each in find_secrets(path))
 
     def add_note(self, path: str, text: str) -> None:
         # A fault on a generated page is reported where its words come from.
@@ -156,7 +157,7 @@ class _Update:
             return
         self._found(property_findings(note, self._vault.frontmatter))
         if is_subject(note, self._everywhere):
-            self._db.execute("INSERT INTO subjects VALUES (?, ?)", (path, note.status))
+            self._db.execute("INSERT INTO subjects VALUES (?, ?, ?)", (path, stem(path), note.status))
             if note.status not in RETIRED and note.type != "project" and note.body.strip():
                 self.twins.add(note)
         if layout.is_surface(path):

@@ -11,7 +11,7 @@ from obsidian_memory.errors import Refused
 from obsidian_memory.formats import markdown
 from obsidian_memory.formats.secrets.scan import mask
 from obsidian_memory.formats.text import counted, read_text, shorten
-from obsidian_memory.upkeep.doctor.rules import REPORT_MARK, RULES, Finding
+from obsidian_memory.upkeep.doctor.rules import REPORT_MARK, RULES, SECRET_IN_NAME, Finding
 from obsidian_memory.upkeep.files import is_inside, relative, replacing
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.vault import Vault
@@ -26,7 +26,7 @@ def count_by_rule(findings: list[Finding]) -> Counter[str]:
 
 def without_secrets(findings: list[Finding]) -> list[Finding]:
     """Notes are masked before they are read, but a file's name can hold a secret too."""
-    if not any(finding.rule == "secret" for finding in findings):
+    if not any(finding.message == SECRET_IN_NAME for finding in findings):
         return findings
     return [
         each._replace(path=mask(each.path), target=mask(each.target), message=mask(each.message)) for each in findings
