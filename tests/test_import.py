@@ -316,6 +316,19 @@ def test_a_full_disk_changes_nothing(cli, workspace, load):
     assert snapshot(workspace) == OLD
 
 
+def test_one_failed_sync_among_many_changes_nothing(cli, workspace, load):
+    fail = """
+import itertools, os
+calls = itertools.count()
+def fsync(descriptor):
+    if next(calls) == 25:
+        raise OSError(5, "Input/output error")
+os.fsync = fsync
+"""
+    load(listing(*(f"memory/{number}.md" for number in range(40))), env=at_startup(cli, fail), code=2)
+    assert snapshot(workspace) == OLD
+
+
 @posix_only
 def test_no_archive_makes_a_file_setuid_or_unreadable(cli, workspace, load):
     patched(40, (0o104100).to_bytes(2, "little"))(cli.base / "in.zip")

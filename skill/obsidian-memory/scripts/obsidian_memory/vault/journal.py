@@ -17,11 +17,13 @@ from typing import IO, NamedTuple
 
 from obsidian_memory.errors import Failure
 from obsidian_memory.formats.text import read_text
+from obsidian_memory.progress import progress
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.edit import Edit, contained, file_digest
 
 MAX_UNDO_STEPS = 20
 MAX_UNDO_BYTES = 100_000_000
+_SYNC_THREADS = 16
 
 
 class Step(NamedTuple):
@@ -105,7 +107,8 @@ class Journal:
 
     def _stage(self, edit: Edit, plan: Plan) -> None:
         os.mkdir(self.folder, 0o700)
-        for number, step in enumerate(plan.steps):
+        modes: dict[str, int | None] = {}
+        for number, step in enumerate(progress(plan.steps, "Writing")):
             file, content = contained(self.root, step.path), edit.planned[step.path]
             old, new = (os.path.join(self.folder, f"{number}.{side}") for side in ("old", "new"))
             mode = None
@@ -120,10 +123,13 @@ class Journal:
                     os.link(file, old)
                 except OSError:  # Some disks, such as FAT and network drives, have no hard links.
                     with open(file, "rb") as source:
-                        _save(old, source, mode, stat.st_mtime_ns)
+                        _save(old, source, stat.st_mtime_ns)
+                    modes[old] = mode
             if content:
                 with content.open() as source:
-                    _save(new, source, content.mode or mode, content.mtime_ns)
+                    _save(new, source, content.mtime_ns)
+                modes[new] = content.mode or mode
+        _settle(modes)
         draft = os.path.join(self.folder, "plan.tmp")
         with open(draft, "w", encoding="utf-8") as stream:
             json.dump(plan._asdict(), stream)
@@ -202,15 +208,31 @@ def lineage(folder: str) -> list[str]:
     return ["/".join(parts[:depth]) for depth in range(1, len(parts) + 1)]
 
 
-def _save(file: str, source: IO[bytes], mode: int | None, mtime_ns: int | None) -> None:
+def _save(file: str, source: IO[bytes], mtime_ns: int | None) -> None:
     with open(file, "wb") as target:
         shutil.copyfileobj(source, target, 1 << 20)
-        target.flush()
-        os.fsync(target.fileno())
     if mtime_ns is not None:
         os.utime(file, ns=(mtime_ns, mtime_ns))
-    if mode is not None:
-        os.chmod(file, mode)
+
+
+def _settle(modes: dict[str, int | None]) -> None:
+    """Give saved files their modes and put them on disk. Syncs that wait together share one flush of the disk."""
+
+    def settle(file: str) -> None:
+        with open(file, "r+b") as stream:
+            if (mode := modes[file]) is not None:
+                os.chmod(file, mode)
+            os.fsync(stream.fileno())
+
+    if len(modes) <= _SYNC_THREADS:
+        for file in modes:
+            settle(file)
+        return
+    from concurrent.futures import ThreadPoolExecutor  # An ordinary write is over before this would have loaded.
+
+    with ThreadPoolExecutor(_SYNC_THREADS) as pool:
+        for synced in progress([pool.submit(settle, file) for file in modes], "Syncing"):
+            synced.result()
 
 
 def sync_folders(folders: Iterable[str]) -> None:
