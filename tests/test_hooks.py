@@ -73,6 +73,36 @@ def test_a_note_comes_once_in_a_conversation(hook, project):
     assert FIX in hook("UserPromptSubmit", project, prompt=QUESTION, session_id="two")
 
 
+def test_a_subagent_is_a_conversation_of_its_own(hook, project):
+    assert FIX in hook("PostToolUseFailure", project, error=ERROR, agent_id="a7")
+    assert FIX in hook("PostToolUseFailure", project, error=ERROR)
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["hook SessionStart --workspace {}", "hook --workspace={} SessionStart", "--json hook SessionStart --workspace {}"],
+)
+def test_a_named_vault_is_used_alone(cli, project, form):
+    named = write_files(cli.base / "a=b", {"MEMORY.md": "- Keeps bees\n"})
+    output = cli(*(word.format(named) for word in form.split()), stdin={}, cwd=project).stdout
+    assert "Keeps bees" in output and LOOP not in output
+
+
+def test_a_hook_with_nothing_to_do_leaves_no_trace(cli, hook, project):
+    transcript = talk.converse(cli.home, talk.prompt("Hello") + talk.reply("Hello."), project)
+    before = snapshot(cli.base)
+    assert hook("UserPromptSubmit", project, prompt="thanks") == hook("Stop", project, transcript_path=str(transcript))
+    assert snapshot(cli.base) == before
+
+
+def test_what_is_kept_of_a_conversation_goes_after_thirty_days(cli, hook, project):
+    hook("SessionStart", project, session_id="last-year")
+    (kept,) = cli.home.rglob("last-year.json")
+    os.utime(kept, (1_700_000_000, 1_700_000_000))
+    hook("SessionStart", project)
+    assert not kept.exists()
+
+
 def test_an_error_with_other_paths_and_numbers_brings_its_fix(hook, project):
     error = (
         'Exit code 1\nTraceback (most recent call last):\n  File "/srv/other/run.py", line 907, in poll\n'

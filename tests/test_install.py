@@ -171,8 +171,12 @@ def test_a_plugin_that_came_later_replaces_our_hooks(cli, vault):
     path = cli.home / ".claude/settings.json"
     cli(*CLAUDE)
     path.write_text(json.dumps({**json.loads(read(path)), "enabledPlugins": {"vault@obsidian-memory": True}}))
+    programs = write_files(cli.base / "bin", {"python3": "", "python3.exe": ""})
+    cli.env["PATH"] = str(programs)
+    (programs / "python3").chmod(0o755)
     assert "twice" in mend(cli)
     assert commands(path) == []
+    assert "python3" in faults(cli, env={"PATH": str(cli.home)})[0]["problem"]
 
 
 @pytest.mark.parametrize("plugins", [{"vault@obsidian-memory": False}, {"vault@secrets-tools": True}])

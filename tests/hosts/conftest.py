@@ -56,7 +56,7 @@ def repository(tmp_path_factory):
     """The working tree as a repository of its own, so that uncommitted changes are tested too."""
     cli = Cli(tmp_path_factory.mktemp("source"))
     folder = copy_checkout(cli.base / "obsidian-memory")
-    for arguments in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Start"]):
+    for arguments in (["init", "-q", "-b", "main"], ["add", "-A"], ["commit", "-qm", "Start"]):
         cli.git(folder, *arguments)
     return folder
 

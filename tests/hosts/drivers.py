@@ -131,9 +131,9 @@ class Codex:
             {"method": "initialized"},
             {"id": 2, "method": "hooks/list", "params": {"cwds": [str(machine.project)]}},
         ]
-        pipe = subprocess.PIPE
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         with subprocess.Popen(
-            ["codex", "app-server"], cwd=machine.project, env=machine.env, stdin=pipe, stdout=pipe, encoding="utf-8"
+            ["codex", "app-server"], cwd=machine.project, env=machine.env, encoding="utf-8", **pipes
         ) as server:
             server.stdin.writelines(json.dumps(request) + "\n" for request in requests)
             server.stdin.flush()

@@ -75,6 +75,22 @@ def test_the_script_installs_into_a_moved_home_and_a_lost_skill_drops_no_prompt(
     assert "Is the kettle on?" in model.heard() and len(model.requests) == 2
 
 
+def test_install_adds_the_hooks_after_the_skill_installer_of_codex(machine, repository):
+    host, skills = Codex(machine), machine.home / ".codex" / "skills"
+    seed(machine, machine.project / "docs" / "vault")
+    host.ask("Hello")  # The first run unpacks Codex's own skills.
+    # The installer takes only GitHub addresses. Git is sent to the local repository, and may use no other transport.
+    machine.env["GIT_ALLOW_PROTOCOL"] = "file"
+    machine.run("git", "config", "--global", f"url.{repository.as_uri()}.insteadOf", "https://github.com/a/b.git")
+    installer = skills / ".system" / "skill-installer" / "scripts" / "install-skill-from-github.py"
+    machine.run("python3", installer, "--method", "git", "--repo", "a/b", "--path", "skill/obsidian-memory")
+    steps = json.loads(machine.run("python3", skills.parent / LAUNCHER, "install", "--json"))["steps"]
+    assert [step["action"] for step in steps] == ["unchanged", "added"]
+    host.approve_hooks()
+    host.ask("Hello")
+    assert OPEN_LOOP in machine.model.heard()
+
+
 def test_openclaw_gets_the_brief_and_a_fix_and_its_conversation_is_digested(machine):
     host, model = OpenClaw(machine), machine.model
     vault = seed(machine, machine.home / "Memory")

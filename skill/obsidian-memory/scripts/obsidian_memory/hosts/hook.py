@@ -28,15 +28,19 @@ _WORK_SECONDS = 7
 
 def main(arguments: list[str]) -> int:
     """Always 0: other statuses make a host drop the prompt, force another turn or show an error on each one."""
-    if output := answer(next((argument for argument in arguments if not argument.startswith("-")), "")):
-        try:
+    words = [word for argument in arguments for word in argument.split("=", argument.startswith("--"))]
+    event = next((word for word in words if word in EVENTS), "")
+    workspace = dict(zip(words, words[1:])).get("--workspace")
+    output = answer(event, workspace)
+    try:
+        if output:
             os.write(1, json.dumps(output, ensure_ascii=False).encode(errors="replace") + b"\n")
-        except OSError:
-            return 0  # The host has stopped listening.
+    except OSError:
+        pass  # The host has stopped listening.
     return 0
 
 
-def answer(event: str) -> dict[str, object]:
+def answer(event: str, workspace: str | None) -> dict[str, object]:
     """What to tell the host. It is empty when there is nothing to say, and when we fail."""
     if event not in EVENTS:
         return {}
@@ -53,7 +57,7 @@ def answer(event: str) -> dict[str, object]:
             return {}
         from obsidian_memory.hosts.responses import respond
 
-        return respond(context, event, fields)
+        return respond(context, event, fields, workspace)
     except Exception as error:  # Whatever went wrong, the user's conversation goes on.
         hook_state.record_failure(context, event, error)
         return {}

@@ -31,6 +31,7 @@ class Conversation:
     def __init__(self, context: Context, session: str) -> None:
         name = "".join(letter for letter in session[-200:] if letter.isascii() and (letter.isalnum() or letter in "-_"))
         self.path = _path(context, _CONVERSATIONS, name) if name else ""
+        self._context = context
         saved = _load(self.path)
         self.given: list[str] = saved.get("given", [])
         self.characters: int = saved.get("characters", 0)
@@ -43,11 +44,12 @@ class Conversation:
         return self._keep()
 
     def glance_to(self, position: int) -> None:
-        if position != self.glanced:
-            self.glanced = position
-            self._keep()
+        self.glanced = position
+        self._keep()
 
     def _keep(self) -> bool:
+        if not os.path.exists(self.path):
+            _forget_old(self._context)
         state = {"given": self.given, "characters": self.characters, "glanced": self.glanced}
         return bool(self.path) and _save(self.path, state)
 
@@ -86,7 +88,7 @@ def injected(context: Context) -> list[int]:
     return [_load(entry.path).get("characters", 0) for entry in _entries(context, _CONVERSATIONS)]
 
 
-def forget_old(context: Context) -> None:
+def _forget_old(context: Context) -> None:
     oldest = time.time() - KEPT_DAYS * 86400
     for entry in [*_entries(context, _CONVERSATIONS), *_entries(context, _FAILURES)]:
         try:

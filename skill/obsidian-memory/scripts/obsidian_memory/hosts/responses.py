@@ -35,12 +35,13 @@ _TOOL_CALL_MARKS = (b'"tool_use"', b'_call"', b'"CommandExecution"', b'"FileChan
 _SMALL_TALK_CHARACTERS = 500
 
 
-def respond(context: Context, event: str, fields: Mapping[str, object]) -> Output:
+def respond(context: Context, event: str, fields: Mapping[str, object], workspace: str | None) -> Output:
     def field(name: str) -> str:
         value = fields.get(name)
         return value if isinstance(value, str) else ""
 
-    conversation = Conversation(context, field("session_id") or field("transcript_path"))
+    # A subagent has its parent's session id, but not its context.
+    conversation = Conversation(context, (field("session_id") or field("transcript_path")) + field("agent_id"))
     text = _without_slash_command(field("prompt")) if event == "UserPromptSubmit" else field("error")
     if event == "Stop":
         if not _used_tools(conversation, field("transcript_path")):
@@ -48,12 +49,12 @@ def respond(context: Context, event: str, fields: Mapping[str, object]) -> Outpu
     elif event != "SessionStart" and _is_small_talk(text):
         return {}
 
-    from obsidian_memory.vault.discover import vaults_in_reach
+    from obsidian_memory.vault.discover import named_vault, vaults_in_reach
 
     context.cwd = os.path.realpath(field("cwd") or ".")
     warnings: list[str] = []
     try:
-        vaults = vaults_in_reach(context, warnings)
+        vaults = vaults_in_reach(context, warnings) if workspace is None else [named_vault(context, workspace)]
     except Failure as failure:
         # An unplugged disk must not look like an empty memory.
         return _unavailable(context, failure) if event == "SessionStart" else {}
@@ -94,7 +95,6 @@ def _start(context: Context, vaults: list[Vault], conversation: Conversation, so
 
     from obsidian_memory.memory.brief import DEFAULT_TOKENS, brief
 
-    hook_state.forget_old(context)
     # Codex shows the model no skill's description, so this has to say when the skill is of use.
     usage = (
         "The obsidian-memory skill keeps this memory: `recall` answers questions about past decisions and bugs, "
@@ -172,9 +172,11 @@ def _used_tools(conversation: Conversation, path: str) -> bool:
         start = file.tell()
         new = file.read(_GLANCE_BYTES)
     is_long = len(new) == _GLANCE_BYTES
-    # A last line that is still being written is looked at again.
-    conversation.glance_to(size if is_long else start + new.rfind(b"\n") + 1)
-    return is_long or any(mark in new for mark in _TOOL_CALL_MARKS)
+    is_likely = is_long or any(mark in new for mark in _TOOL_CALL_MARKS)
+    # Reading a little talk again costs less than saving the place. A half-written last line is always read again.
+    if is_likely or len(new) > _GLANCE_BYTES // 10:
+        conversation.glance_to(size if is_long else start + new.rfind(b"\n") + 1)
+    return is_likely
 
 
 def _reminder(context: Context, vaults: list[Vault], conversation: Conversation, path: str) -> Output:

@@ -128,6 +128,9 @@ class Status:
         hooked = [place for place, _, _ in commands]
         if broken:
             self._fault(f"{host}: a hook names a script or a Python that is gone", f"install {broken[0][0].options}")
+        elif plugin and not shutil.which("python3"):
+            cure = f"put python3 on PATH, or remove the plugin and run: {command_line()} install --host {host}"
+            self.faults.append(Fault(f"{host}: the plugin's hooks call python3, which is not on PATH", cure))
         elif any(count > 1 for count in runs.values()):
             self._fault(f"{host}: hooks are registered twice", f"install {hooked[-1].options}")
         elif holders and not plugin and self._lacks_hooks(place := next(iter(holders.values()))[0], list(runs)):

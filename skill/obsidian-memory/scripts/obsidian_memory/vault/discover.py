@@ -14,10 +14,6 @@ VARIABLES = ("OBSIDIAN_VAULT_PATH", "CLAUDE_VAULT")
 DEFAULT_SETTING = "default_vault"
 
 
-class NoVault(Failure):
-    """No vault is set up at all."""
-
-
 class MissingVault(Failure):
     """A vault is named, but its folder is not there."""
 
@@ -96,7 +92,7 @@ def find_vault(context: Context, workspace: str | None, use_global: bool = False
     return vault
 
 
-def _no_vault(context: Context) -> NoVault:
+def _no_vault(context: Context) -> Failure:
     from obsidian_memory.vault.apps import known_vaults
 
     lines = ["no vault is set up. Nothing was written. Ask the user which one to use, then run one of:"]
@@ -104,4 +100,4 @@ def _no_vault(context: Context) -> NoVault:
     lines.append("  bootstrap --default --workspace DIR   (a personal vault, for all projects)")
     if repository_root(context.cwd):
         lines.append("  bootstrap   (docs/vault/, shared through this repository)")
-    return NoVault("\n".join(lines))
+    return Failure("\n".join(lines))

@@ -15,6 +15,7 @@ from __future__ import annotations
 
 import argparse
 
+from obsidian_memory.cli import options
 from obsidian_memory.cli.result import Result
 from obsidian_memory.hosts import hook
 from obsidian_memory.vault.context import Context
@@ -22,8 +23,9 @@ from obsidian_memory.vault.context import Context
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("event", help="the host's name for the event")
+    options.add_workspace(parser)
 
 
 def run(args: argparse.Namespace, context: Context) -> Result:
     """Reached only when an option comes before the command; hosts get to `hook.main` without the parser."""
-    return Result(hook.answer(args.event), "")
+    return Result(hook.answer(args.event, args.workspace), "")
