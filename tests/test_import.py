@@ -81,6 +81,11 @@ def test_a_dry_run_lists_the_changes_and_shows_no_secret(workspace, load):
     assert snapshot(workspace, skip=()) == OLD
 
 
+def test_a_long_dry_run_is_cut_and_says_so(load):
+    lines = load(listing(*(f"memory/{number}.md" for number in range(200))), "--dry-run").stdout.splitlines()
+    assert len(lines) < 410 and lines[-1].endswith("more lines of diff (see --json)")
+
+
 def test_A22_a_clean_import_and_its_backup_give_both_states_exactly(workspace, load):
     others = {
         "README.md": b"mine",

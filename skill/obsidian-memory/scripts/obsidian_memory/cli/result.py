@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
     from obsidian_memory.vault.edit import Outcome
 
-_MAX_LISTED = 12
+_MAX_DIFF_LINES = 400
 
 
 class Result:
@@ -23,6 +23,7 @@ class Result:
 
 def receipt(outcome: Outcome, verdict: str, notes: Sequence[str] = (), **data: object) -> Result:
     """The result of a write: the verdict and the vault, each file and what happened to it, then any notes."""
+    from obsidian_memory.cli.listing import listed
     from obsidian_memory.vault.layout import is_generated
 
     if not outcome.changes:
@@ -33,10 +34,12 @@ def receipt(outcome: Outcome, verdict: str, notes: Sequence[str] = (), **data: o
     pages = [change for change in outcome.changes if is_generated(change.path)]
     for action in ("created", "updated", "deleted"):
         paths = [change.path for change in outcome.changes if change.action == action and not is_generated(change.path)]
-        more = [f"{len(paths) - _MAX_LISTED} more (see --json)"] if len(paths) > _MAX_LISTED else []
-        lines += [f"{action}: {'; '.join(paths[:_MAX_LISTED] + more)}"] if paths else []
+        lines += listed(action, paths)
     lines += [f"generated pages rebuilt: {len(pages)}"] if pages else []
     remarks = [*outcome.remarks, *notes]
+    diff = outcome.diff.rstrip("\n").split("\n") if outcome.diff else []
+    if len(diff) > _MAX_DIFF_LINES:
+        diff[_MAX_DIFF_LINES:] = [f"{len(diff) - _MAX_DIFF_LINES} more lines of diff (see --json)"]
     return Result(
         {
             "vault": outcome.vault.root,
@@ -46,5 +49,5 @@ def receipt(outcome: Outcome, verdict: str, notes: Sequence[str] = (), **data: o
             **({} if outcome.diff is None else {"diff": outcome.diff}),
             **data,
         },
-        "\n".join([*lines, *remarks, *([outcome.diff.rstrip("\n")] if outcome.diff else [])]),
+        "\n".join([*lines, *remarks, *diff]),
     )

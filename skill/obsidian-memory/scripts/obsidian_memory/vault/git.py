@@ -66,4 +66,7 @@ def run_git(folder: str, *arguments: str, stdin: str = "") -> CompletedProcess[s
     import subprocess
 
     command = ["git", "-C", folder, *arguments]
-    return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", errors="surrogateescape")
+    env = {**os.environ, "GIT_TERMINAL_PROMPT": "0"}  # An agent or a scheduler would wait at a prompt for ever.
+    return subprocess.run(
+        command, input=stdin, env=env, capture_output=True, encoding="utf-8", errors="surrogateescape"
+    )
