@@ -1,30 +1,18 @@
-"""Time and peak memory of export and import, each as a ratio to a plain zip or unzip of the same files in one run.
+"""Time and peak memory of export and import, beside a plain zip and unzip of the same files in the same run.
 
 usage: python benchmarks/backup.py    (Linux or macOS; needs about 2 GB in the temporary folder)
 """
 
 import os
 import random
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-COMMAND = Path(__file__).resolve().parent.parent / "scripts" / "memory_capture.py"
+from timing import measure, ours
+
 NOTES = 10_000
 ATTACHMENT_MB = 300
-
-
-def measure(*arguments):
-    """Wall seconds, CPU seconds and peak megabytes of one Python process."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {arguments}")
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes
 
 
 def write_notes(vault):
@@ -47,14 +35,13 @@ def write_attachment(vault):
 def round_trip(title, fill):
     with tempfile.TemporaryDirectory() as name:
         base = Path(name)
-        vault, ours, plain = base / "vault", base / "ours.zip", base / "plain.zip"
-        fill(vault)
-        zipping = measure("-m", "zipfile", "-c", plain, vault)
-        export = measure(COMMAND, "export", "--workspace", vault, "--output", ours)
-        unzipping = measure("-m", "zipfile", "-e", plain, base / "unzipped")
-        restore = measure(COMMAND, "import", "--workspace", base / "restored", "--input", ours)
-    for step, (wall, cpu, peak), baseline in (("export", export, zipping), ("import", restore, unzipping)):
-        print(f"{title}, {step}: {wall:.1f} s ({cpu:.1f} s CPU, {cpu / baseline[1]:.1f} x zipfile), peak {peak:.0f} MB")
+        fill(base / "vault")
+        zipping = measure([sys.executable, "-m", "zipfile", "-c", "plain.zip", "vault"], base)
+        export = measure(ours("export", "--workspace", "vault", "--output", "ours.zip"), base)
+        unzipping = measure([sys.executable, "-m", "zipfile", "-e", "plain.zip", "unzipped"], base)
+        restore = measure(ours("import", "--workspace", "restored", "--input", "ours.zip"), base)
+    for step, run, floor in (("export", export, zipping), ("import", restore, unzipping)):
+        print(f"{title}, {step}: {run}; {run.cpu_seconds / floor.cpu_seconds:.1f} x the CPU time of zipfile")
 
 
 if __name__ == "__main__":
