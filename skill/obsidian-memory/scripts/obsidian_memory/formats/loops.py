@@ -26,8 +26,12 @@ def _sort_loops(loops: list[Item]) -> tuple[list[Item], list[Item]]:
     ]
 
 
+def still_open(loops: list[Item]) -> list[Item]:
+    return _sort_loops(loops)[0]
+
+
 def open_loops(text: str) -> list[Item]:
-    return _sort_loops(read_loops(text))[0]
+    return still_open(read_loops(text))
 
 
 def tick(text: str, loop: Item) -> str:

@@ -69,7 +69,7 @@ def code_block(text: str) -> str:
 
 def label(text: str) -> str:
     """Words that are safe inside a wikilink, as its heading or its display text. Obsidian ignores what is dropped."""
-    return one_line(re.sub(r"[#|^:\[\]\\`<>$\"]|%{2,}", " ", text))
+    return text if text.isalnum() else one_line(re.sub(r"[#|^:\[\]\\`<>$\"]|%{2,}", " ", text))
 
 
 def mermaid_label(text: str) -> str:

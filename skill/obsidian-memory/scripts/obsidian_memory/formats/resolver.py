@@ -56,6 +56,10 @@ class Resolver:
         unique = all(other == path for other in self._by_name.get(fold(name), ()))
         return (name if unique else path).removesuffix(".md")
 
+    def namesakes(self) -> list[str]:
+        """The files whose name another file has too."""
+        return [path for named in self._by_name.values() if len(named) > 1 for path in named]
+
     def _find(self, wanted: str, source: str) -> str | None:
         name = wanted.rpartition("/")[2]
         named = self._by_name.get(name)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 import sqlite3
 from typing import NamedTuple
 
 from obsidian_memory.formats.dates import date_in_name
 from obsidian_memory.formats.facts import read_facts
+from obsidian_memory.formats.markdown import label
 from obsidian_memory.formats.names import content_words, title_key, title_words
 from obsidian_memory.formats.note import RETIRED, Note, stem
 from obsidian_memory.formats.secrets.scan import mask
@@ -21,10 +23,14 @@ from obsidian_memory.vault.vault import Vault
 
 RAW_KINDS = ("observation", "obs", "raw")
 _MAX_TITLE = 300
+_UNLINKABLE = r"[#|^\[\]]"
 
 
 class Entry(NamedTuple):
-    """`keys` are the title keys that the note answers to. It and both kinds of link hold one value a line."""
+    """`keys` are the title keys that the note answers to. It and both kinds of link hold one value a line.
+
+    `listing` is its line in the index, linked by its bare name; "" for a note that is not listed.
+    """
 
     path: str
     title: str
@@ -36,6 +42,7 @@ class Entry(NamedTuple):
     words: str
     supersedes: str
     superseded_by: str
+    listing: str
     private: bool
     untidy: bool
 
@@ -63,10 +70,21 @@ def fact_key(kind: str, text: str) -> str:
     return f"{kind} {' '.join(text.casefold().split()).rstrip('.。')}"
 
 
+def _listing(note: Note) -> str:
+    if note.path in (layout.MARKER, layout.PROFILE) or re.search(_UNLINKABLE, note.path):
+        return ""
+    link = f"[[{stem(note.path)}]]"
+    details = [] if note.type == "project" else [label(note.project), note.date]
+    parts = [f"~~{link}~~", *details, note.status] if note.status in RETIRED else [link, *details]
+    return "- " + " · ".join(filter(None, parts))
+
+
 def describe(path: str, text: str) -> tuple[Entry, list[DurableFact]]:
     note = Note(path, text)
     untidy = tidied(note) != text
-    note = Note(path, "") if (private := note.private) else Note(path, mask(text))
+    private = note.private
+    if (shown := "" if private else mask(text)) != text:
+        note = Note(path, shown)
     keys = dict.fromkeys(title_key(name) for name in (note.title[:_MAX_TITLE], stem(path), *note.aliases))
     title = shorten(note.title, _MAX_TITLE)
     entry = Entry(
@@ -80,6 +98,7 @@ def describe(path: str, text: str) -> tuple[Entry, list[DurableFact]]:
         words=" ".join(sorted(content_words(title))),
         supersedes="\n".join(note.supersedes),
         superseded_by="\n".join(note.superseded_by),
+        listing="" if private else _listing(note),
         private=private,
         untidy=untidy,
     )

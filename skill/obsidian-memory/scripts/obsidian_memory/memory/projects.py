@@ -82,8 +82,9 @@ def set_state(draft: Draft, path: str, state: str) -> None:
 
 def open_loops(draft: Draft, path: str, lines: list[str], date: str) -> None:
     text = draft.note(path).text
-    still_open = {title_key(_REOPENED.sub("", loop.text)) for loop in loops.open_loops(text)}
-    ever = {title_key(loop.text) for loop in loops.read_loops(text)}
+    known = loops.read_loops(text)
+    still_open = {title_key(_REOPENED.sub("", loop.text)) for loop in loops.still_open(known)}
+    ever = {title_key(loop.text) for loop in known}
     new = {key: line for line in lines if (key := title_key(line)) not in still_open}
     # A reopened loop needs other words, or a merge would take it for a stale copy of the ticked one.
     again = f" ({draft.word('reopened')} {date})"
@@ -96,8 +97,8 @@ def open_loops(draft: Draft, path: str, lines: list[str], date: str) -> None:
 def close_loops(draft: Draft, path: str, lines: list[str]) -> list[str]:
     """Tick the loop that each line names. Returns the lines in the loops' own words."""
     text = draft.note(path).text
-    still_open = {loop.start for loop in loops.open_loops(text)}
     known = [(content_words(_REOPENED.sub("", loop.text)), loop) for loop in loops.read_loops(text)]
+    still_open = {loop.start for loop in loops.still_open([loop for _, loop in known])}
     closed = []
     for line in lines:
         matches = _best_matches(line, known)

@@ -144,7 +144,7 @@ class Edit:
             return
         known = set((before or "").split("\n")) - {""}
         runs = ((is_known, "\n".join(lines)) for is_known, lines in groupby(text.split("\n"), known.__contains__))
-        self.texts[path] = text = "\n".join(run if is_known else self.masked(run) for is_known, run in runs)
+        self.texts[path] = text = "\n".join(self.masked(run) if run and not is_known else run for is_known, run in runs)
         data = encode_like(self.original(path) or b"", text)
         self.planned[path] = Content(lambda: io.BytesIO(data), digest_of(data))
 

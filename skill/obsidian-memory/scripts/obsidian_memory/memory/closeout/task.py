@@ -106,7 +106,7 @@ def _update_picture(draft: Draft, request: Request, page: str, date: str, said: 
         return f"**{draft.word(key)}** {line}"
 
     done = [line for line in map(draft.text, request.get("done", [])) if labelled("closed", line) not in said]
-    lines = [labelled("closed", line) for line in projects.close_loops(draft, page, done)]
+    lines = [labelled("closed", line) for line in projects.close_loops(draft, page, done)] if done else []
     opened = [line for line in map(draft.text, request.get("open", [])) if labelled("opened", line) not in said]
     projects.open_loops(draft, page, opened, date)
     lines += [labelled("opened", line) for line in opened]

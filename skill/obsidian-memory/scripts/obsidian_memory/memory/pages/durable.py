@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from itertools import groupby
+from operator import attrgetter
 
 from obsidian_memory.errors import Refused
 from obsidian_memory.formats.fields import write_note
@@ -24,7 +25,7 @@ def rebuild_durable(draft: Draft, thorough: bool) -> str:
     A fact's page is named after all that it holds, so one that exists is read only when `thorough`.
     """
     first: dict[str, DurableFact] = {}
-    for fact in sorted(draft.catalog.facts, key=lambda fact: (fact.date, fact.id)):
+    for fact in sorted(draft.catalog.facts, key=attrgetter("date", "id")):
         first.setdefault(fact.key, fact)
     newest_first = list(first.values())[::-1]
     facts = sorted(newest_first, key=lambda fact: (fact.kind, -fact.importance))

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from itertools import groupby
+from operator import attrgetter
 
 from obsidian_memory.formats import markdown
 from obsidian_memory.formats.note import NOTE_TYPES, RETIRED, stem
@@ -16,7 +16,6 @@ from obsidian_memory.vault import layout
 START = "<!-- obsidian-memory: generated from here; write above or below -->"
 END = "<!-- obsidian-memory: generated to here -->"
 _TYPES = ("project", "decision", "bug", *NOTE_TYPES, "note", "day")
-_UNLINKABLE = re.compile(r"[#|^\[\]]")
 _MAX_DIAGRAM_NODES = 12
 
 
@@ -34,30 +33,23 @@ def rebuild_index(draft: Draft, hub: str) -> None:
 
 def _sections(draft: Draft, hub: str) -> list[str]:
     groups: dict[str, list[Entry]] = {kind: [] for kind in _TYPES}
-    for path, entry in sorted(draft.catalog.entries.items()):
-        if not entry.private and path not in (layout.MARKER, layout.PROFILE) and not _UNLINKABLE.search(path):
-            groups.get(entry.type, groups["note"]).append(entry)
+    entries_by_path = dict(draft.catalog.entries)
+    for path in entries_by_path.keys() & draft.resolver.namesakes():
+        listing = entries_by_path[path].listing.replace(f"[[{stem(path)}]]", draft.link(path), 1)
+        entries_by_path[path] = entries_by_path[path]._replace(listing=listing)
+    for path in sorted(entries_by_path):
+        if (entry := entries_by_path[path]).listing:
+            groups[entry.type if entry.type in groups else "note"].append(entry)
     blocks = [draft.link(hub, display=draft.word("hub"))] if hub else []
     for kind, entries in groups.items():
         if kind != "project":
-            entries.sort(key=lambda entry: entry.date, reverse=True)
+            entries.sort(key=attrgetter("date"), reverse=True)
         if entries:
-            lines = _month_lines(draft, entries) if kind == "day" else [_line(draft, entry) for entry in entries]
+            lines = _month_lines(draft, entries) if kind == "day" else [entry.listing for entry in entries]
             blocks += [f"## {draft.word(kind)}", "\n".join(lines)]
         if kind == "decision" and (diagrams := _diagrams(draft, entries)):
             blocks += [f"### {draft.word('reversals')}", *diagrams]
     return blocks
-
-
-def _line(draft: Draft, entry: Entry) -> str:
-    link = f"[[{draft.resolver.shortest(entry.path)}]]"
-    if entry.type == "project":
-        return f"- ~~{link}~~" if entry.status in RETIRED else f"- {link}"
-    project = entry.project if entry.project.isalnum() else markdown.label(entry.project)
-    parts = (
-        (f"~~{link}~~", project, entry.date, entry.status) if entry.status in RETIRED else (link, project, entry.date)
-    )
-    return "- " + " · ".join(filter(None, parts))
 
 
 def _month_lines(draft: Draft, days: list[Entry]) -> list[str]:
