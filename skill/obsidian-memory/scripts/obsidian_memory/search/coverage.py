@@ -22,8 +22,8 @@ _MANY_TERMS, _LONG_QUESTION_GAIN = 20, 2.8
 _MAX_RARITY = 3.0
 
 
-def judge(matches: list[Match], wanted: list[Wanted]) -> None:
-    """Give each match, best first, its level of coverage."""
+def judge(matches: list[Match], wanted: list[Wanted], has_frames: bool) -> None:
+    """Give each match its level. Many faults share one stack, so a question with frames is never sure."""
     notes = list({match.part.path: match for match in reversed(matches)}.values())
     notes.sort(key=lambda match: -match.score)
     # Days, project pages and earlier versions repeat a subject's words without being its rivals.
@@ -31,10 +31,10 @@ def judge(matches: list[Match], wanted: list[Wanted]) -> None:
     for match in matches:
         rivals = notes if match.part.is_log else subjects
         leads = len(rivals) < 4 or match.score - rivals[3].score >= _LEAD or bool(match.measures["neighbour"])
-        match.coverage = _level(match, wanted, leads)
+        match.coverage = _level(match, wanted, leads and not has_frames)
 
 
-def _level(match: Match, wanted: list[Wanted], leads: bool) -> int:
+def _level(match: Match, wanted: list[Wanted], may_be_sure: bool) -> int:
     is_dated = match.measures["date"] >= 0.5
     telling = match.measures["neighbour"] + is_dated
     total = held = ordinary = 0.0
@@ -52,7 +52,7 @@ def _level(match: Match, wanted: list[Wanted], leads: bool) -> int:
     # Ordinary words alone never make a match sure, however many there are.
     telling += min(ordinary, 1.0)
     share = held / total if total else 0.0
-    if telling * share >= _HIGH_EVIDENCE and share >= _HIGH_SHARE and leads:
+    if telling * share >= _HIGH_EVIDENCE and share >= _HIGH_SHARE and may_be_sure:
         return HIGH
     evidence = telling * (_LONG_QUESTION_GAIN * share**0.75 if len(wanted) > _MANY_TERMS else share)
     if evidence >= _MEDIUM_EVIDENCE or share >= _WHOLE_SHARE:

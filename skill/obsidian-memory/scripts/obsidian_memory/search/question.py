@@ -13,6 +13,7 @@ _LONG_QUESTION = 25
 _ERROR_LINE = r"(?i)(?:error|exception)\S{0,80}:|\b(?:fatal|panic|panicked|failed)\b"
 # What differs between two runs into one fault: paths, addresses, times and counts.
 _INCIDENTAL = r"(?<![\w./\\~-])(?:[\w.~:-]*[/\\][^\s'\"]*|0x[0-9a-fA-F]+\b|\d[\w.:-]*)"
+_FRAME = r'Traceback \(most|\n[ \t]+(?:File "|at \S)'
 _PEOPLE = ("person", "people", "contact")
 
 # What a term weighs beside a plain word's 1. An identifier's pieces are terms too, so the whole adds only a little.
@@ -46,6 +47,7 @@ class Question:
         self.words = [word.lower() for word in words(gapped)]
         self.stems = stemmer.first_stems(self.words)
         self.period = named_period(text, today)
+        self.has_frames = "\n" in text and bool(re.search(_FRAME, text))
         self.terms: dict[str, Term] = {}
         places = [at for at, stem in enumerate(self.stems) if stem]
         places = [at for at in places if self.words[at] not in vocabulary.FUNCTION_WORDS] or places

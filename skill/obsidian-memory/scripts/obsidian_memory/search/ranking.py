@@ -63,14 +63,15 @@ def rank(index: Index, question: Question, limit: int, stemmer: Stemmer) -> Rank
     measure(matches, question, wanted, index.average_size)
     for match in matches:
         number, measures = match.part.id, match.measures
-        measures["title"] = titles[number][0] if number in titles else 0.0
-        measures["named"] = float(number in names)
+        # When the question is about a note's neighbours, naming that note does not make it the answer.
+        measures["title"] = titles[number][0] if number in titles and not linked else 0.0
+        measures["named"] = float(number in names and not linked)
         measures["kind"] = min(1.0, measures["passage"] + measures["names"]) if number in kindred else 0.0
         measures["neighbour"] = float(number in linked)
         measures["relation"] = linked[number][1] if number in linked else 0.0
         match.score = sum(WEIGHTS[name] * value for name, value in measures.items())
     matches.sort(key=lambda match: -match.score)
-    judge(matches, wanted)
+    judge(matches, wanted, question.has_frames)
     return Ranking(matches, {path for _, path in rows}.union(part.path for part in parts), wanted)
 
 

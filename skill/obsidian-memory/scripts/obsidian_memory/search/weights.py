@@ -16,7 +16,7 @@ _MAX_TYPOS = 2
 _OTHER_FORM, _TYPO, _PREFIX, _SYNONYM = 0.9, 0.7, 0.5, 0.4
 _BURST_POWER, _MAX_BURST = 0.6, 4.0
 # A word that every note has still says which passage answers.
-_FLOOR = 0.3
+_FLOOR = 0.5
 # A word that no note has is as likely to be wording as a subject.
 _UNKNOWN = 0.6
 
@@ -79,6 +79,6 @@ def _near_misses(term: Term, index: Index) -> dict[str, int]:
     return {
         other: parts
         for other, parts in known.items()
-        if abs(len(other) - len(stem)) <= 3
+        if abs(len(other) - len(stem)) <= 4
         and (is_typo(stem, other) or (len(other) > _SHORTEST_TYPO and is_typo(stem[: len(other)], other)))
     }

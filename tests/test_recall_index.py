@@ -1,0 +1,158 @@
+"""The index is always fresh, disposable and private."""
+
+import json
+import os
+import sqlite3
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from support import fake_token, snapshot, write_files
+
+from obsidian_memory.errors import Failure
+from obsidian_memory.search import terms
+from obsidian_memory.vault import layout
+
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX links and modes")
+
+
+@pytest.fixture
+def notes(cli):
+    return write_files(cli.base / "notes", {"a/Kiln.md": "Fire the kiln at dawn.", "Glaze.md": "Glaze the zarfquux."})
+
+
+def found(cli, question, **options):
+    return [hit["path"] for hit in cli.json("recall", question, "--workspace", cli.base / "notes", **options)["hits"]]
+
+
+def cached(cli):
+    return b"".join(snapshot(cli.home).values())
+
+
+def test_reading_leaves_the_vault_alone(cli, notes):
+    before = snapshot(notes, skip=())
+    assert found(cli, "kiln") == ["a/Kiln.md"]
+    assert snapshot(notes, skip=()) == before
+
+
+def test_an_edit_that_keeps_size_and_time_is_seen(cli, notes):
+    path = notes / "a" / "Kiln.md"
+    before = path.stat()
+    assert found(cli, "dawn") == ["a/Kiln.md"]
+    path.write_bytes(b"Fire the kiln at dusk.")
+    # Windows has no time of last change that a program cannot set back.
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns + 100 * (sys.platform == "win32")))
+    assert (found(cli, "dusk"), found(cli, "dawn")) == (["a/Kiln.md"], [])
+
+
+def test_a_moved_folder_is_followed(cli, notes):
+    found(cli, "kiln")
+    (notes / "a").rename(notes / "b.md")
+    assert found(cli, "kiln") == ["b.md/Kiln.md"]
+
+
+@pytest.mark.parametrize("change", ["delete", "private", "exclude"])
+def test_a_withdrawn_note_leaves_no_word_in_the_cache(cli, notes, change):
+    assert found(cli, "zarfquux") == ["Glaze.md"]
+    assert b"zarfquux" in cached(cli)
+    if change == "delete":
+        (notes / "Glaze.md").unlink()
+    elif change == "private":
+        write_files(notes, {"Glaze.md": "---\nprivate: true\n---\nGlaze the zarfquux."})
+    else:
+        write_files(notes, {".obsidian/app.json": json.dumps({"userIgnoreFilters": ["Glaze.md"]})})
+    assert found(cli, "zarfquux") == []
+    assert b"arfquux" not in cached(cli)
+
+
+def test_what_is_never_searched(cli, notes):
+    hidden = [
+        *(".trash/A.md", "00_Inbox/Web Clips/raw/A.md", "graphify-out/A.md", "A.txt", "Old/A.md", "x/A draft.md"),
+        *("memory/index.md", "memory/durable/DurableHub.md", "memory/inbox/p1.md"),
+    ]
+    settings = json.dumps({"userIgnoreFilters": ["Old/", "/draft\\.md$/", "/(/", 7, ""]})
+    write_files(notes, {**dict.fromkeys(hidden, "kiln"), ".obsidian/app.json": settings})
+    assert found(cli, "kiln") == ["a/Kiln.md"]
+
+
+def test_no_secret_reaches_the_index_or_the_output(cli, notes):
+    tokens = [fake_token(seed) for seed in range(5)]
+    text = f"---\naliases: [{tokens[0]}]\nfiles: [{tokens[1]}]\n---\n# Kiln {tokens[2]}\n\nThe kiln uses {tokens[3]}\n"
+    write_files(notes, {"Leak.md": text, f"Kiln {tokens[4]}.md": "kiln"})
+    shown = "".join(cli("recall", "kiln", "--workspace", notes, *form).stdout for form in ([], ["--json"]))
+    assert "The kiln uses [redacted]" in shown
+    assert not [token for token in tokens if token in shown]
+    stored = cached(cli).replace(terms.GAP.encode(), b"").lower()
+    assert not [token for token in tokens[:4] if token[4:].lower().encode() in stored]
+
+
+@pytest.mark.parametrize("damage", ["garbage", "truncated", "pages", "outdated"])
+def test_a_damaged_index_rebuilds_itself(cli, notes, damage):
+    found(cli, "kiln")
+    (index,) = cli.home.rglob("search.sqlite")
+    data = index.read_bytes()
+    damaged = {
+        "garbage": b"not a database" * 100,
+        "truncated": data[: len(data) // 2],
+        "pages": data[:4096] + b"\xff" * (len(data) - 4096),
+        "outdated": data[:60] + b"\0\0\0\1" + data[64:],
+    }
+    index.write_bytes(damaged[damage])
+    assert found(cli, "kiln") == ["a/Kiln.md"]
+    assert index.read_bytes() != damaged[damage]
+
+
+def test_simultaneous_first_searches_all_succeed(cli, notes):
+    write_files(notes, {f"more/{number}.md": f"Filler {number}" for number in range(300)})
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(lambda _: found(cli, "kiln"), range(8))) == [["a/Kiln.md"]] * 8
+
+
+def test_without_a_writable_cache_it_still_answers(cli, notes):
+    write_files(cli.base, {"blocked": "a file, so no folder can be made under it"})
+    assert found(cli, "kiln", env={"XDG_CACHE_HOME": str(cli.base / "blocked")}) == ["a/Kiln.md"]
+
+
+@posix
+def test_the_index_is_its_owners_alone(cli, notes):
+    found(cli, "kiln")
+    (index,) = cli.home.rglob("search.sqlite")
+    assert [path.stat().st_mode & 0o077 for path in (index, index.parent)] == [0, 0]
+
+
+@pytest.mark.parametrize("fault", [pytest.param("dangling", marks=posix), "placeholder", "too large"])
+def test_a_file_that_cannot_be_read_costs_only_itself_and_is_named_every_time(cli, notes, fault):
+    if fault == "dangling":
+        (notes / "Plan.md").symlink_to("nowhere")
+    elif fault == "placeholder":
+        write_files(notes, {".Plan.md.icloud": ""})
+    else:
+        with (notes / "Plan.md").open("wb") as file:
+            file.truncate(layout.MAX_NOTE_BYTES + 1)
+    for _ in range(2):
+        done = cli("recall", "kiln", "--workspace", notes)
+        assert "incomplete" in done.stdout.partition("\n")[0]
+        assert "a/Kiln.md" in done.stdout
+        assert (done.stderr.count("warning"), "Plan.md" in done.stderr) == (1, True)
+
+
+def test_a_note_with_bad_bytes_is_still_searched(cli, notes):
+    write_files(notes, {"Old.md": b"caf\xe9 \x00 menu"})
+    assert found(cli, "menu") == ["Old.md"]
+
+
+def test_a_missing_vault_is_an_error_not_an_empty_memory(cli, notes):
+    found(cli, "kiln")
+    notes.rename(cli.base / "elsewhere")
+    assert "vault not found" in cli("recall", "kiln", "--workspace", notes, code=2).stderr
+    assert not notes.exists()
+
+
+def test_sqlite_without_fts5_is_named(monkeypatch):
+    class Bare(sqlite3.Connection):
+        def execute(self, sql):
+            return super().execute(sql.replace("fts5", "absent"))
+
+    monkeypatch.setattr(terms.sqlite3, "connect", Bare)
+    with pytest.raises(Failure, match="FTS5"):
+        terms.Stemmer()
