@@ -270,7 +270,8 @@ def test_odd_files_cost_only_themselves(cli):
 
 
 AWKWARD = [
-    "C# tips", "C++ tips", "a|b", "[[Gone]]", "x ^id", "100%% done", "Plan: two", "CON", "2031-04-09", "index", "ghosts",
+    "C# tips", "C++ tips", "a|b", "[[Gone]]", "x ^id", "100%% done", "Plan: two", "CON",
+    "2031-04-09", "index", "ghosts",
     "../up", "what?", "#tag", "`code", "<!-- hide", "$$ x", "a$b$c", "[x](y.md)", "🔥", "!!!", "缓存迁移", "İstanbul",
     "end.", ".hidden", "notes.md", "Plan (Conflicted copy x)", "{{date}}", 'say "hi"', "back\\slash\\", "__init__",
     "- [DECISION] x", "<b>bold</b>", "one\ntwo", "long " * 60, "# Head #",

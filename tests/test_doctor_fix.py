@@ -30,6 +30,7 @@ TARGETS = {
         ("[a](./Glaze%20log.md) ![[bowl|200]]", "[a](../shed/Glaze%20log.md) ![[bowl.png|200]]"),
         ("[a](Kiln.md#foot-pedal) [[Oven#foot-pedal]]", "[a](Kiln.md#Foot%20pedal) [[Kiln#Foot pedal|Oven]]"),
         ("---\nup: '[[Potters wheel]]'\n---\n", "---\nup: '[[Potter''s wheel]]'\n---\n"),
+        ("---\nup: [[glaze_log]]\n---\n", '---\nup: "[[Glaze log]]"\n---\n'),
         ("\ufeffa\r\n[[Oven]]\r\n", "\ufeffa\r\n[[Kiln|Oven]]\r\n"),
     ],
 )

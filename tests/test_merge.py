@@ -53,6 +53,13 @@ def test_the_better_linked_note_takes_in_the_other(cli, vault):
     assert snapshot(vault) == before
 
 
+def test_an_unclosed_fence_and_a_link_to_the_old_title_survive_the_move(cli, vault):
+    write_files(vault, {"A.md": "# A\n\n## End\n", "B.md": "# B\n\n[[#B]]\n\n```\ncode"})
+    cli("merge", "A", "B")
+    assert read(vault / "A.md").endswith("# A\n\n[[A]]\n\n```\ncode\n```\n\n## End\n")
+    cli("doctor")
+
+
 def test_an_empty_note_is_never_the_one_kept(cli, vault):
     write_files(vault, {"Retry policy.md": "", "retry-policy.md": "Full\n", "Home.md": "[[Retry policy]]"})
     cli("merge", "Retry policy.md", "retry-policy.md")

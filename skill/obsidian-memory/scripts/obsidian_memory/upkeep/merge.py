@@ -20,6 +20,7 @@ from obsidian_memory.formats.relink import Relink, is_linkable, link_path, relin
 from obsidian_memory.formats.sections import (
     append_block,
     append_to_section,
+    close_fence,
     find_section,
     heading_key,
     insert_block,
@@ -61,14 +62,15 @@ def merge(draft: Draft, first: str, second: str, dry_run: bool) -> None:
     _carry_fields(draft, kept.path, moved)
     draft.change(kept.path, partial(_with_additions, moved))
     _leave_pointer(draft, folded)
-    links = sum(
-        _repoint(draft, path, folded, kept.path, dry_run) for path in sorted({*sources[folded.path], kept.path})
+    files = sum(
+        _repoint(draft, path, folded, kept.path, dry_run)
+        for path in sorted({*sources[folded.path], kept.path, folded.path})
     )
     today = draft.vault.context.today
     draft.add_to_field(kept.path, "supersedes", [draft.link(folded.path)] if is_linkable(folded.path) else [])
     retire(draft, folded.path, kept.path, today)
     draft.touch(kept.path, today)
-    draft.edit.remark(f"kept {kept.path}; {folded.path} now points to it; repointed links in {counted(links, 'file')}")
+    draft.edit.remark(f"kept {kept.path}; {folded.path} now points to it; repointed links in {counted(files, 'file')}")
 
 
 def _find(draft: Draft, typed: str) -> str:
@@ -121,7 +123,9 @@ def _rebased(draft: Draft, note: Note, new_home: str) -> str:
     changes = []
     for link in find_links(note.text):
         target = draft.resolver.resolve(link.path, note.path)
-        if link.path and target and target != draft.resolver.resolve(link.path, new_home):
+        if not link.path and heading_key(link.fragment) == heading_key(note.title):
+            changes.append(Relink(link, draft.resolver.shortest(new_home), ""))
+        elif link.path and target and target != draft.resolver.resolve(link.path, new_home):
             changes.append(Relink(link, link_path(draft.resolver, link, new_home, target), link.fragment))
     return relink(note.text, changes)
 
@@ -173,7 +177,7 @@ def _with_additions(other: Note, text: str) -> str:
 
     def additions(begin: int, end: int) -> str:
         blocks = (block for block in _blocks(other.text[begin:end]) if not _is_fields(other, block))
-        return "".join(block for block in blocks if _words(block) not in known).strip("\n")
+        return close_fence("".join(block for block in blocks if _words(block) not in known) + "\n").strip("\n")
 
     if opening := additions(start, ends[0]):
         own_start = _title_end(Note(other.path, text))

@@ -7,6 +7,7 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from obsidian_memory.formats.note import stem
+from obsidian_memory.formats.relink import is_linkable
 from obsidian_memory.upkeep.doctor.link_table import loose_key
 from obsidian_memory.upkeep.doctor.rules import Finding
 from obsidian_memory.vault import layout
@@ -45,7 +46,7 @@ class Chains:
         backward, forward = self._named["supersedes"], self._named["superseded_by"]
         gaps = [Gap(old, "superseded_by", new) for old, new in backward - forward if self._ends[old]]
         gaps += [Gap(new, "supersedes", old) for old, new in forward - backward if self._ends[old]]
-        return sorted(gap for gap in gaps if self._is_ours(gap.path))
+        return sorted(gap for gap in gaps if self._is_ours(gap.path) and is_linkable(gap.other))
 
     def findings(self) -> Iterator[Finding]:
         yield from self._dangling

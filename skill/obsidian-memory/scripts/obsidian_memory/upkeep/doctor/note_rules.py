@@ -21,7 +21,7 @@ MEMORY_LINES = 200
 STALE_DAYS = 180
 
 _SOURCE_KEYS = ("source", "sources", "url", "files")
-_SOURCE_IN_BODY = r"(?im)https?://|\[\[(?:memory/)?\d{4}-\d\d-\d\d|^\W*(?:sources?|来源)\b"
+_SOURCE_IN_BODY = r"(?im)https?://|\[\[(?:memory/)?\d{4}-\d\d-\d\d|^[^\w\n]*(?:sources?|来源)\b"
 _CONFLICT_MARKERS = r"(?m)^<{7} "
 
 

@@ -80,6 +80,11 @@ def _mend_links_and_chains(draft: Draft, fixable: list[Finding], db: Connection)
     for finding in fixable:
         if finding.rule in _LINK_RULES:
             targets.setdefault(finding.path, set()).add(finding.target)
+    for path in draft.edit.planned.keys() - {GHOSTS}:
+        # What has just been put in quotes is a link only now.
+        before = {link.target for link in find_links(draft.vault.read(path) or "")}
+        new = (link for link in find_links(draft.edit.read(path) or "") if link.target not in before)
+        targets.setdefault(path, set()).update(link.target for link in new)
     for path, broken in targets.items():
         _attempt(draft, partial(_mend_links, draft, guesser, path, broken))
     for path, field, other in Chains(db).gaps():
