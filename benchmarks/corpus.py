@@ -18,7 +18,8 @@ _CHANGED_WORDS = 0.02
 
 
 def read_set(path: Path) -> dict[str, Any]:
-    return json.loads(gzip.decompress(path.read_bytes()))
+    dataset: dict[str, Any] = json.loads(gzip.decompress(path.read_bytes()))
+    return dataset
 
 
 def write_notes(folder: Path, notes: Iterable[tuple[str, str]]) -> int:

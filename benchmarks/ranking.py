@@ -20,8 +20,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
-import bm25s
-import Stemmer
+import bm25s  # type: ignore[import-not-found]
+import Stemmer  # type: ignore[import-not-found]
 from corpus import read_set, write_notes
 from timing import LAUNCHER
 
@@ -57,7 +57,7 @@ def peer_tokens(texts: Iterable[str]) -> list[list[str]]:
         return " ".join(["", *map(str.__add__, run[0], run[0][1:]), ""])
 
     paired = [re.sub("[\u4e00-\u9fff]+", pairs, text) for text in texts]
-    return bm25s.tokenize(paired, stemmer=Stemmer.Stemmer("english"), return_ids=False, show_progress=False)
+    return list(bm25s.tokenize(paired, stemmer=Stemmer.Stemmer("english"), return_ids=False, show_progress=False))
 
 
 def peer_rankings(notes: dict[str, str], questions: list[str]) -> list[list[str]]:
@@ -108,9 +108,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sets", nargs="+", type=Path)
     sets = [read_set(path) for path in parser.parse_args().sets]
-    print(
-        "| Set | BM25 | Ours | Tuned half | Held out | BM25, held out | Doubted | Sure | Sure, right | Off-topic doubted |"
-    )
+    print("| Set | BM25 | Ours | Tuned | Held out | BM25 held out | Doubted | Sure | Sure right | Off-topic doubted |")
     print("|---" * 10 + "|")
     all_results, all_off_topic = [], []
     for dataset in sets:

@@ -12,6 +12,7 @@ import shutil
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from corpus import build_vault, questions, read_set
@@ -33,7 +34,7 @@ RATIOS = [
 
 
 def time_first_index(vault: Path, home: Path, qmd: Path | None, rounds: int) -> dict[str, Run]:
-    def afresh(name: str, command: list[object]) -> Run:
+    def afresh(name: str, command: Sequence[object]) -> Run:
         shutil.rmtree(home / name, ignore_errors=True)
         return measure(command, home / name)
 

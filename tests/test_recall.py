@@ -49,6 +49,7 @@ def paths(answer):
         ("We run PostgreSQL", "postgres"),
         ("Mara bought a kiln", "what did she buy"),
         ("The deployment stalled", "deplyoment"),
+        ("The deployment stalled", "deploy"),
         ("Bump the lock file", "upgrade"),
         ("Met at the cafe\u0301 on the corner", "café"),
         ("Ein Gespräch über Ölpreise", "ölpreise"),
@@ -238,6 +239,7 @@ def test_coverage(cli, question, levels):
             "node:events:497\n  throw er;\n\nError: listen EADDRINUSE: address already in use 0.0.0.0:8080\n"
             "    at Server.setupListenHandle (node:net:1872:16)\n    at listenInCluster (node:net:1920:12)\n",
         ),
+        ("AmbiguousTime: 2030-10-25 02:30", "packing started\nzones.faults.AmbiguousTime: 2031-10-26 02:10\n"),
         ("KeyError: 'tenant_slug'", "Traceback (most recent call last):\n  File \"x.py\"\nKeyError: 'tenant_slug'"),
     ],
 )
@@ -263,3 +265,13 @@ def test_a_chinese_decision_is_found_with_certainty(cli):
 
 def test_no_question_and_no_filter_is_an_error(cli, vault):
     assert "give a question" in cli("recall", code=2).stderr
+
+
+def test_a_decision_beats_the_days_that_led_to_it(cli):
+    answer = cli.json("recall", "how does plant search handle typos", "--workspace", EXAMPLE)
+    assert paths(answer)[0] == "memory/decisions/Search with Postgres trigrams.md"
+
+
+def test_lines_are_right_in_a_day_that_someone_else_wrote(ask):
+    day = "# Monday\n\n## Morning\n- Swept\n\n# Later\nThe spare is under the urn.\n"
+    assert ask({"memory/2031-04-07.md": day}, "spare urn")["hits"][0]["line"] == 7

@@ -17,6 +17,8 @@ _STATUSES = {"superseded": -1.2, "archived": -1.2, "draft": -0.3}
 _CONFIDENCES = {"high": 0.15, "low": -0.4}
 _OVERDUE = -0.3
 _CONFLICT_COPY = -1.0
+# VAULT.md speaks of decisions, bugs and notes in general, and so shares a word with many questions.
+_MARKER = -1.0
 _IMPORTANCE = 0.8
 # In a memory a later line tends to correct an earlier one. Among other notes, age only breaks ties.
 _MEMORY_RECENCY, _OTHER_RECENCY, _HALF_WORTH_DAYS = 0.4, 0.02, 90
@@ -81,6 +83,7 @@ class Standing:
         candidate.score += _CONFIDENCES.get(part.confidence, 0)
         candidate.score += _IMPORTANCE * (part.importance - 0.5) if part.importance else 0
         candidate.score += _CONFLICT_COPY if layout.conflict_original(part.path) else 0
+        candidate.score += _MARKER if part.path == layout.MARKER else 0
         if part.updated:
             recency = _MEMORY_RECENCY if layout.is_surface(part.path) else _OTHER_RECENCY
             candidate.score += recency / (1 + self.age(part) / _HALF_WORTH_DAYS)
@@ -125,14 +128,24 @@ class Standing:
 
 def lift_linked(candidates: dict[str, Candidate]) -> None:
     """A day or a project page repeats the titles of the notes that it links to. Those notes are the answer."""
-    subjects = [other for other in candidates.values() if not other.part.is_log and other.signals[:1] != ["date"]]
-    own_scores = [subject.score for subject in subjects]
+    subjects = {
+        other: other.score
+        for other in candidates.values()
+        if layout.is_surface(other.part.path) and not other.part.is_log and other.signals[:1] != ["date"]
+    }
     for page in (other for other in candidates.values() if other.part.is_log):
-        for subject, score in zip(subjects, own_scores):
-            name = stem(subject.part.path)
-            is_linked = any(f"{start}{name}{end}" in page.part.text for start in "[/" for end in "]|")
-            if is_linked and layout.is_surface(subject.part.path) and score >= _LINKED_SHARE * page.score > 0:
+        linked = [subject for subject in subjects if _links_to(page.part, subject.part)]
+        # A task that led only to decisions since reversed is history too.
+        if page.part.type == "day" and linked and all(subject.status == "superseded" for subject in linked):
+            page.score += _STATUSES["superseded"]
+        for subject in linked:
+            if subjects[subject] >= _LINKED_SHARE * page.score > 0:
                 subject.rise_above(page)
+
+
+def _links_to(page: Part, subject: Part) -> bool:
+    """By a link as we write them. Parsing every link of every candidate would cost more than the search."""
+    return any(f"{start}{stem(subject.path)}{end}" in page.text for start in "[/" for end in "]|")
 
 
 def _signals(match: Match) -> list[str]:

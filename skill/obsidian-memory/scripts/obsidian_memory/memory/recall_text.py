@@ -34,7 +34,11 @@ def answer_text(answer: Answer, tokens: int, name_vaults: bool) -> str:
     hits = answer.hits[:2] if answer.coverage == "low" else _contenders(answer.hits, tokens)
     blocks = _blocks(hits, 4 * tokens - len(verdict) - _FOOTER_ROOM, name_vaults)
     left = len(answer.hits) - len(blocks) + answer.omitted
-    footer = [f"{counted(left, 'more note')} matched: raise --tokens, or use --json."] if left else []
+    # Only matches as good as those shown are worth another call.
+    unshown = hits[len(blocks) :] or (hits[-1:] if len(hits) == len(answer.hits) else [])
+    is_worth_it = bool(unshown) and unshown[0].coverage >= hits[0].coverage
+    advice = ": raise --tokens, or use --json" if is_worth_it else ""
+    footer = [f"{counted(left, 'more note' if advice else 'weaker note')} left out{advice}."] if left else []
     return "\n".join([verdict, *([fence("\n".join(blocks))] if blocks else []), *footer])
 
 

@@ -37,7 +37,8 @@ def judge(matches: list[Match], wanted: list[Wanted], has_frames: bool) -> None:
 def _level(match: Match, wanted: list[Wanted], may_be_sure: bool) -> int:
     is_dated = match.measures["date"] >= 0.5
     telling = match.measures["neighbour"] + is_dated
-    total = held = ordinary = 0.0
+    ordinary = 0.25 * bool(match.measures["kind"])
+    total = held = 0.0
     for number, item in enumerate(wanted):
         term = item.term
         strength = 1.0 if term.dates and is_dated else match.together.get(number, 0.0)

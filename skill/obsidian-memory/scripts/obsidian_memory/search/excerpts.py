@@ -15,7 +15,7 @@ _PIECE = re.compile(
 _HEADING = re.compile(r"^(#{1,6}) +(.*)", re.MULTILINE)
 # The title is shown anyway, so its words say little about which lines to add.
 _TITLE_WORTH = 0.3
-_NEXT_PIECE_WORTH = 0.7
+_NEXT_PIECE_WORTH = 0.4
 
 
 class Excerpt:
@@ -57,7 +57,7 @@ def _best_piece(part: Part, pieces: list[str], wanted: list[Wanted], stemmer: St
         at, strength = meanings[stem]
         worths[number][at] = max(worths[number].get(at, 0), weights[at] * strength)
     # A note that matches by its title alone is best told from its start.
-    if part.type != "day" and all(wanted[at].term.word in title for worth in worths for at in worth):
+    if all(wanted[at].term.word in title for worth in worths for at in worth):
         return 0
 
     def value(number: int) -> float:

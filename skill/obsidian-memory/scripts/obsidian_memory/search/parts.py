@@ -80,7 +80,7 @@ def _day_stretches(note: Note, start: int, whole: Stretch) -> Iterator[Stretch]:
         yield Stretch("\n".join(lines), whole.line, note.title, note.project, 0.0)
     for task, following in zip(tasks, [*(task.start for task in tasks[1:]), len(note.text)]):
         # The closing line is the same in every task. It is blanked, so that what follows keeps its line.
-        text = f"{note.text[task.start : task.footer]}\n{note.text[task.end : following]}"
+        text = note.text[task.start : task.footer] + "\n" * bool(task.id) + note.text[task.end : following]
         yield Stretch(text, task.line, task.title, task.project or note.project, 0.0)
 
 

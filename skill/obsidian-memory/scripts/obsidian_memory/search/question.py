@@ -10,9 +10,9 @@ from obsidian_memory.search.terms import Stemmer, spaced, unspaced, words
 
 MAX_CHARACTERS = 4000
 _LONG_QUESTION = 25
-_ERROR_LINE = r"(?i)(?:error|exception)\S{0,80}:|\b(?:fatal|panic|panicked|failed)\b"
-# What differs between two runs into one fault: paths, addresses, times and counts.
-_INCIDENTAL = r"(?<![\w./\\~-])(?:[\w.~:-]*[/\\][^\s'\"]*|0x[0-9a-fA-F]+\b|\d[\w.:-]*)"
+_ERROR_LINE = r"(?i:(?:error|exception)\S{0,80}:|\b(?:fatal|panic|panicked|failed)\b)|^[\w.]{0,120}[a-z][A-Z]\w{1,60}: "
+# What differs between two runs into one fault: paths, addresses, numbers, and the module before an exception's name.
+_INCIDENTAL = r"(?<![\w./\\~:-])(?:[\w.~:-]*[/\\][^\s'\"]*|0x[0-9a-fA-F]+\b|\d[\w.:-]*|(?:[a-z_]\w*\.)+(?=[A-Z]\w*:))"
 _FRAME = r'Traceback \(most|\n[ \t]+(?:File "|at \S)'
 _PEOPLE = ("person", "people", "contact")
 
@@ -35,7 +35,7 @@ class Term:
         self.dates = self.is_piece = False
         self.everyday = vocabulary.is_everyday(word)
         self.other_forms: dict[str, str] = {}
-        self.synonyms: dict[str, str] = {}
+        self.synonyms: list[str] = []
 
 
 class Question:
@@ -66,7 +66,7 @@ class Question:
             if forms := vocabulary.OTHER_FORMS.get(term.word):
                 term.other_forms = dict(zip(stemmer.first_stems(forms), forms))
             if alike := vocabulary.SYNONYMS.get(term.word):
-                term.synonyms = dict(zip(stemmer.first_stems(alike), alike))
+                term.synonyms = stemmer.first_stems(alike)
         steps = ((self.stems[a], self.stems[b], b - a) for a, b in zip(places, places[1:]))
         self.pairs = list(dict.fromkeys(step for step in steps if step[0] != step[1]))
         self.literals = set(re.findall(r"\b\w+(?:[-._]\w+)+|\b\w+(?:\+\+|#)", text.lower(), re.ASCII))

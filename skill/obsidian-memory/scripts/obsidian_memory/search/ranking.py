@@ -25,8 +25,8 @@ WEIGHTS = {
     "title": 1.0,
     "named": 1.5,
     "kind": 3.0,
-    "neighbour": 6.0,
-    "relation": 1.7,
+    "neighbour": 7.0,
+    "relation": 3.0,
 }
 CANDIDATES = 40
 _PARTS_OF_A_NOTE = 3
@@ -45,7 +45,7 @@ class Ranking:
 
 
 def rank(index: Index, question: Question, limit: int, stemmer: Stemmer) -> Ranking:
-    wanted = weigh(question, index)
+    wanted = weigh(question, index, stemmer)
     count = max(CANDIDATES, 2 * limit)
     rows = _matching(index, wanted, count)
     ids = first_notes(rows, count)
@@ -66,6 +66,9 @@ def rank(index: Index, question: Question, limit: int, stemmer: Stemmer) -> Rank
         # When the question is about a note's neighbours, naming that note does not make it the answer.
         measures["title"] = titles[number][0] if number in titles and not linked else 0.0
         measures["named"] = float(number in names and not linked)
+        if match.part.is_log and match.part.type == "day":
+            # A task's title tells what was done once. A subject's title tells what the note is about.
+            measures.update({name: measures[name] / 2 for name in ("names", "title", "named")})
         measures["kind"] = min(1.0, measures["passage"] + measures["names"]) if number in kindred else 0.0
         measures["neighbour"] = float(number in linked)
         measures["relation"] = linked[number][1] if number in linked else 0.0

@@ -6,9 +6,16 @@ from math import log
 
 from obsidian_memory.search.index import Index
 from obsidian_memory.search.question import Question, Term
+from obsidian_memory.search.terms import Stemmer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
 
 MAX_TERMS = 64
 _SHORTEST_PREFIX = 4
+# Two terms further apart in length than this are other words, as "back" and "background" are.
+_LONGEST_ENDING = 4
 _MAX_VARIANTS = 8
 _SHORTEST_TYPO = 5
 _MAX_TYPOS = 2
@@ -43,31 +50,49 @@ class Wanted:
     def widen(self, near: dict[str, int], strength: float) -> None:
         for stem in sorted(near, key=lambda stem: (-near[stem], stem))[:_MAX_VARIANTS]:
             self.variants.setdefault(stem, strength)
-            if not self.parts:
-                self.spellings.append(stem)
 
 
-def weigh(question: Question, index: Index) -> list[Wanted]:
+def weigh(question: Question, index: Index, stemmer: Stemmer) -> list[Wanted]:
     """The question's weightiest terms, whether or not the vault has them."""
     wanted = [Wanted(term, index) for term in question.terms.values()]
     known = sorted((item for item in wanted if item.parts), key=lambda item: -item.weight)
     dropped = set(known[MAX_TERMS:])
     wanted = [item for item in wanted if item not in dropped]
     for item in wanted:
-        near = {stem: index.frequency(stem)[0] for stem in item.term.synonyms}
-        item.widen({stem: parts for stem, parts in near.items() if parts}, _SYNONYM)
+        item.widen(_known(item.term.synonyms, index), _SYNONYM)
     words = [item for item in wanted if item.term.stem.isalpha() and len(item.term.stem) >= _SHORTEST_PREFIX]
     for item in words[-MAX_TERMS:]:
-        stem = item.term.stem
-        shorter = {stem[:end]: index.frequency(stem[:end])[0] for end in range(_SHORTEST_PREFIX, min(len(stem), 12))}
-        item.widen({**{key: parts for key, parts in shorter.items() if parts}, **index.terms_starting(stem)}, _PREFIX)
+        item.widen(_relatives(item.term.stem, index), _PREFIX)
     unknown = [item for item in words if not item.variants and not item.term.everyday and not item.term.optional]
     # Many unknown words mean another subject, not slips of the hand.
     if len(unknown) <= _MAX_TYPOS:
         for item in unknown:
             if len(item.term.stem) >= _SHORTEST_TYPO:
                 item.widen(_near_misses(item.term, index), _TYPO)
+    for item in wanted:
+        if not item.parts:
+            item.spellings = _spellings(list(item.variants), stemmer)
     return wanted
+
+
+def _relatives(stem: str, index: Index) -> dict[str, int]:
+    """The terms that start with this one, or that it starts with."""
+    stems = [stem[:end] for end in range(max(_SHORTEST_PREFIX, len(stem) - _LONGEST_ENDING), len(stem))]
+    # Porter's rules part "deploy", which ends in i, from "deployment", which keeps its y.
+    stems += [stem[:-1] + other for ending, other in (("i", "y"), ("y", "i")) if stem.endswith(ending)]
+    longer = index.terms_starting(stem).items()
+    return _known(stems, index) | {other: parts for other, parts in longer if len(other) - len(stem) <= _LONGEST_ENDING}
+
+
+def _known(stems: Iterable[str], index: Index) -> dict[str, int]:
+    return {stem: parts for stem in stems if (parts := index.frequency(stem)[0])}
+
+
+def _spellings(stems: list[str], stemmer: Stemmer) -> list[str]:
+    """A word for each stem. FTS5 stems what it is asked for, and a stem's stem is not always itself."""
+    words = [stem + ending for stem in stems for ending in ("ment", "ing", "e", "")]
+    spelt = dict(zip(stemmer.first_stems(words), words))
+    return [spelt[stem] for stem in stems if stem in spelt]
 
 
 def _near_misses(term: Term, index: Index) -> dict[str, int]:
@@ -79,6 +104,6 @@ def _near_misses(term: Term, index: Index) -> dict[str, int]:
     return {
         other: parts
         for other, parts in known.items()
-        if abs(len(other) - len(stem)) <= 4
+        if abs(len(other) - len(stem)) <= _LONGEST_ENDING
         and (is_typo(stem, other) or (len(other) > _SHORTEST_TYPO and is_typo(stem[: len(other)], other)))
     }
