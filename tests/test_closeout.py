@@ -293,3 +293,11 @@ def test_without_a_writable_home_it_still_lands(cli, vault):
     blocked = {name: str(cli.base / "file") for name in ("XDG_CACHE_HOME", "XDG_STATE_HOME")}
     cli("closeout", stdin=START, env=blocked, cwd=cli.repository("kiln"))
     assert "Firing weekly." in cli("brief", env=blocked).stdout
+
+
+def test_a_merged_projects_old_name_leads_to_the_page_that_was_kept(cli, vault):
+    for task, project in enumerate(("oven", "oven", "kiln")):
+        cli("closeout", stdin={"task": f"Task {task}", "project": project})
+    cli("merge", "oven", "kiln")
+    cli("closeout", stdin={"task": "Later", "project": "kiln", "open": ["Buy cones"]})
+    assert "Buy cones" in read(vault / "memory/projects/oven.md")

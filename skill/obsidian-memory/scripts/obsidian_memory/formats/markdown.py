@@ -47,7 +47,8 @@ def inline(text: str, keep: Callable[[Link], bool] = lambda link: False) -> str:
 
 def heading(text: str) -> str:
     """One line, fit to follow `#`."""
-    return re.sub(r"(?<= )#+$", r"\\\g<0>", _escape_links(_escape_inline(one_line(text)), lambda link: False))
+    line = _escape_links(f"# {_escape_inline(one_line(text))}", lambda link: False)
+    return re.sub(r"(?<= )#+$", r"\\\g<0>", line)[2:]
 
 
 def paragraphs(text: str, keep: Callable[[Link], bool]) -> str:

@@ -77,7 +77,7 @@ def set_aside(draft: Draft, project: str) -> None:
     """Move the recovery state to the buffer, so that starting another task loses nothing of this one."""
     state = {key: _lines(draft, layout.STATE, key, project) for key in STATE_SECTIONS}
     if parts := [f"{draft.word(key)}: {'; '.join(lines)}" for key, lines in state.items() if lines]:
-        _put(draft, layout.BUFFER, "unfinished", project, [" · ".join(parts)])
+        _put(draft, layout.BUFFER, "unfinished", project, [draft.text(" · ".join(parts))])
         _clear(draft, project)
         draft.edit.remark(f'set aside in {layout.BUFFER}: "{shorten("; ".join(state["task"]), 60)}"')
 

@@ -28,7 +28,8 @@ _REOPENED = re.compile(rf" \((?:{'|'.join(spellings('reopened'))}) [\d-]{{10}}\)
 
 def ensure_project(draft: Draft, name: str, repository: Repository | None, date: str) -> str:
     """The page of the named project, else of the repository, made if need be. "" when there is neither."""
-    pages = project_pages(draft.vault)
+    # A page that was merged into another has left its name to that one.
+    pages = sorted(project_pages(draft.vault), key=lambda page: bool(page.superseded_by))
     own = page_of(repository, pages) if repository else None
     if repository and (not name or title_key(name) == title_key(repository.name) or (own and _is_named(own, name))):
         owner = repository.remote.split("/")[-2] if repository.remote else repository.parent_name

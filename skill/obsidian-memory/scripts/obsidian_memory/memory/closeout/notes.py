@@ -115,7 +115,7 @@ def _plain(value: str) -> str:
     value = one_line(value)
     if found := re.fullmatch(r"!?\[[^\]]*\]\((.*)\)", value):
         value = found[1]
-    return value.replace("[[", "").replace("]]", "") if "[[" in value else value.replace("](", "] (")
+    return (re.sub(r"\[{2,}|\]{2,}", "", value) if "[[" in value else value).replace("](", "] (")
 
 
 def _file(name: str, repository: str) -> str:

@@ -18,7 +18,7 @@ from obsidian_memory.vault import layout
 # OpenClaw loads the first 20,000 characters of MEMORY.md, and Claude Code the first 200 lines.
 MEMORY_CHARACTERS = 20_000
 MEMORY_LINES = 200
-STALE_DAYS = 180
+STALE_DAYS = 365
 
 _SOURCE_KEYS = ("source", "sources", "url", "files")
 _SOURCE_IN_BODY = r"(?im)https?://|\[\[(?:memory/)?\d{4}-\d\d-\d\d|^[^\w\n]*(?:sources?|来源)\b"
