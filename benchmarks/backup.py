@@ -7,6 +7,7 @@ import os
 import random
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from timing import measure, ours
@@ -15,7 +16,7 @@ NOTES = 10_000
 ATTACHMENT_MB = 300
 
 
-def write_notes(vault):
+def write_notes(vault: Path) -> None:
     rng = random.Random(1)
     words = ["".join(rng.choices("etaoinshrdlucmfw", k=rng.randint(2, 9))) for _ in range(5000)]
     for number in range(NOTES):
@@ -25,14 +26,14 @@ def write_notes(vault):
         file.write_text(f"# Note {number}\n\n{''.join(lines)}", encoding="utf-8")
 
 
-def write_attachment(vault):
+def write_attachment(vault: Path) -> None:
     (vault / "attachments").mkdir(parents=True)
     with open(vault / "attachments" / "film.mp4", "wb") as file:
         for _ in range(ATTACHMENT_MB):
             file.write(os.urandom(1_000_000))
 
 
-def round_trip(title, fill):
+def round_trip(title: str, fill: Callable[[Path], None]) -> None:
     with tempfile.TemporaryDirectory() as name:
         base = Path(name)
         fill(base / "vault")
