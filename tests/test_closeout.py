@@ -301,3 +301,10 @@ def test_a_merged_projects_old_name_leads_to_the_page_that_was_kept(cli, vault):
     cli("merge", "oven", "kiln")
     cli("closeout", stdin={"task": "Later", "project": "kiln", "open": ["Buy cones"]})
     assert "Buy cones" in read(vault / "memory/projects/oven.md")
+
+
+def test_the_receipt_tells_its_own_files_findings_from_the_rest(cli, vault):
+    write_files(vault, {"Mine.md": "[[Gone]] [[Lost]]\n"})
+    assert cli("closeout", stdin={"task": "A"}).stdout.endswith("none in these files; whole vault: 2 broken-link\n")
+    write_files(vault, {DAY: read(vault / DAY) + "\n[[Missing]]\n"})
+    assert cli("closeout", stdin={"task": "B"}).stdout.endswith(": 1 in these files; whole vault: 3 broken-link\n")

@@ -213,7 +213,7 @@ def test_a_cited_file_that_left_the_repository(cli, vault):
 def test_recent_work_and_a_stale_picture(cli, vault):
     cli("closeout", stdin={"task": "Start", "project": "ledgerly", "state": "Planning."}, now="2031-03-01T09:00")
     receipt = cli("closeout", stdin={"task": "Build", "project": "ledgerly", "changed": ["Built"]}).stdout
-    assert receipt.endswith("\ndoctor: 1 stale-project\n")
+    assert receipt.endswith("\ndoctor: 1 in these files; whole vault: 1 stale-project\n")
     assert found(cli, vault, now="2031-06-01") == []
     result = cli.json("closeout", stdin={"task": "Ship", "project": "ledgerly", "state": "Live."})
     assert (result["doctor"], result["notes"][-1]) == ({}, "doctor: vault coherent")
@@ -224,7 +224,7 @@ def test_output_is_counts_first_and_capped(cli):
     lines = cli("doctor", "--workspace", vault, code=1).stdout.splitlines()
     assert lines[:2] == [f"50 findings in {vault}: 50 broken-link", "Home.md:1: broken-link: Gone 0: no such file"]
     assert len(lines) == 5
-    assert lines[-1].startswith("  47 more: --rule broken-link --limit 50")
+    assert lines[-1].startswith("  47 more: --rule broken-link --limit 33")
     assert (
         len(cli("doctor", "--workspace", vault, "--rule", "broken-link", "--limit", 50, code=1).stdout.splitlines())
         == 52

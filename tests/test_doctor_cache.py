@@ -41,7 +41,7 @@ def test_a_warm_cache_agrees_with_a_cold_one(tmp_path, monkeypatch, seed):
         for folder, (names, stamps) in scan.folders.items():
             for at, name in enumerate(names):
                 stamps[at] = versions[folder + name]
-        return find_problems(vault, scan), count_findings(vault, scan)
+        return find_problems(vault, scan), count_findings(vault, scan).by_rule
 
     for step in range(2, 30):
         for _ in range(4):

@@ -56,6 +56,7 @@ def run(args: Namespace, context: Context) -> Result:
         return receipt(outcome, "")
     actions = {path: "refreshed" if action == "updated" else action for path, action in outcome.changes}
     files = {name: actions.get(name, "kept") for name in (*layout.SCRATCH_FILES, layout.MARKER)}
+    files.update(change for change in outcome.changes if change.path not in files)
     lines = [*(f"{name}: {action}" for name, action in files.items()), *outcome.remarks]
     if args.default:
         context.save_setting(DEFAULT_SETTING, root)

@@ -64,8 +64,9 @@ def run(args: Namespace, context: Context) -> Result:
         return receipt(outcome, "Recorded", notes)
     notes += destination.close()
     counts = count_after_write(outcome, scans[-1])
-    health = ", ".join(f"{number} {rule}" for rule, number in counts.items()) or "vault coherent"
-    return receipt(outcome, "Recorded", [*notes, f"doctor: {health}"], doctor=counts)
+    totals = ", ".join(f"{number} {rule}" for rule, number in counts.by_rule.items())
+    health = f"{counts.in_written or 'none'} in these files; whole vault: {totals}" if totals else "vault coherent"
+    return receipt(outcome, "Recorded", [*notes, f"doctor: {health}"], doctor=counts.by_rule)
 
 
 def _keep_preferences(vault: Vault, facts: Facts, dry_run: bool) -> list[str]:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from array import array
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from sqlite3 import Connection
+from typing import NamedTuple
 
 from obsidian_memory.formats.sections import find_section
 from obsidian_memory.formats.wording import STATE_SECTIONS, spellings
@@ -35,20 +36,31 @@ def find_problems(vault: Vault, scan: Scan, everywhere: bool = False) -> list[Fi
     return [finding for group in by_rule.values() for finding in sorted(group)]
 
 
-def count_findings(vault: Vault, scan: Scan) -> dict[str, int]:
-    """How many findings each rule has, leaving out the rules with none. Cheap enough to follow every write."""
+class Counts(NamedTuple):
+    """`by_rule` is for the whole vault, and leaves out rules with no finding. `in_written` is for a write's own files."""
 
-    def query(db: Connection) -> dict[str, int]:
+    by_rule: dict[str, int]
+    in_written: int
+
+
+def count_findings(vault: Vault, scan: Scan, written: Collection[str] = ()) -> Counts:
+    """Cheap enough to follow every write."""
+
+    def query(db: Connection) -> Counts:
+        today = vault.context.today
         counts = link_rules.count_link_faults(db)
-        stored = db.execute("SELECT rule, count(*) FROM findings WHERE due <= ? GROUP BY rule", (vault.context.today,))
-        counts.update(dict(stored))
-        counts.update(finding.rule for finding in _derived(db, vault, scan))
-        return {rule: counts[rule] for rule in RULES if counts[rule]}
+        counts.update(dict(db.execute("SELECT rule, count(*) FROM findings WHERE due <= ? GROUP BY rule", (today,))))
+        derived = list(_derived(db, vault, scan))
+        counts.update(finding.rule for finding in derived)
+        by_path = link_rules.count_faults_by_source(db)
+        by_path.update(dict(db.execute("SELECT path, count(*) FROM findings WHERE due <= ? GROUP BY path", (today,))))
+        by_path.update(finding.path for finding in derived)
+        return Counts({rule: counts[rule] for rule in RULES if counts[rule]}, sum(by_path[path] for path in written))
 
     return read_store(vault, scan, False, query)
 
 
-def count_after_write(outcome: Outcome, scan: Scan) -> dict[str, int]:
+def count_after_write(outcome: Outcome, scan: Scan) -> Counts:
     """As `count_findings`, from the scan that a write was planned on. That spares a second walk over the vault."""
     for path, action in outcome.changes:
         folder, name = path[: path.rfind("/") + 1], path.rpartition("/")[2]
@@ -60,7 +72,7 @@ def count_after_write(outcome: Outcome, scan: Scan) -> dict[str, int]:
             if action != "deleted":
                 names.append(name)
                 stamps.append(UNSETTLED)
-    return count_findings(outcome.vault, scan)
+    return count_findings(outcome.vault, scan, {path for path, _ in outcome.changes})
 
 
 def _derived(db: Connection, vault: Vault, scan: Scan) -> Iterator[Finding]:

@@ -83,6 +83,10 @@ def count_link_faults(db: Connection) -> Counter[str]:
     return Counter(dict(db.execute(f"SELECT fault, count(*) {_FAULTY} GROUP BY fault")))
 
 
+def count_faults_by_source(db: Connection) -> Counter[str]:
+    return Counter(dict(db.execute(f"SELECT source, count(*) {_FAULTY} GROUP BY source")))
+
+
 def link_faults(db: Connection, vault: Vault) -> Iterator[Finding]:
     guesser = Guesser(db, vault)
     hints: dict[str, str] = {}

@@ -19,6 +19,9 @@ from obsidian_memory.vault.write import write
 
 _LINE_LENGTH = 240
 
+# How many more the hint offers. An agent follows a hint, and thousands of lines would fill its context.
+_NEXT_PAGE = 30
+
 
 def count_by_rule(findings: list[Finding]) -> Counter[str]:
     return Counter(finding.rule for finding in findings)
@@ -40,7 +43,11 @@ def as_text(vault: Vault, findings: list[Finding], limit: int) -> str:
         for finding in group[:limit]:
             place = f"{finding.path}:{finding.line}: {rule}: "
             lines.append(place + shorten(finding.message, _LINE_LENGTH) + (" [fixable]" if finding.fixable else ""))
-        notes = [f"{len(group) - limit} more: --rule {rule} --limit {len(group)}"] if len(group) > limit else []
+        notes = (
+            [f"{len(group) - limit} more: --rule {rule} --limit {min(len(group), limit + _NEXT_PAGE)}"]
+            if len(group) > limit
+            else []
+        )
         notes += [] if all(finding.fixable for finding in group) else [f"to mend: {RULES[rule]}"]
         lines += [f"  {'; '.join(notes)}"] if notes else []
     return "\n".join(lines)
