@@ -37,7 +37,7 @@ def find_problems(vault: Vault, scan: Scan, everywhere: bool = False) -> list[Fi
 
 
 class Counts(NamedTuple):
-    """`by_rule` is for the whole vault, and leaves out rules with no finding. `in_written` is for a write's own files."""
+    """`by_rule` is for the whole vault, without the rules that find nothing; `in_written` for a write's files."""
 
     by_rule: dict[str, int]
     in_written: int
