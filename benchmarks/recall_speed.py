@@ -25,9 +25,16 @@ while pending:
     for entry in os.scandir(pending.pop()):
         pending.append(entry.path) if entry.is_dir() else entry.stat()
 """
+# The least that any fresh answer costs in Python: that walk, the usual imports, and one query of our index.
+FLOOR = f"""{STAT_WALK}
+import argparse, glob, json, sqlite3
+index = sqlite3.connect(glob.glob(sys.argv[2] + "/.cache/*/*/search.sqlite")[0])
+index.execute("SELECT body FROM texts WHERE texts MATCH 'first OR question' ORDER BY rank LIMIT 10").fetchall()
+"""
 RATIOS = [
     ("first index", "qmd collection add"),
     ("question", "qmd search"),
+    ("floor", "qmd search"),
     ("question after an edit", "question"),
     ("question", "stat walk"),
 ]
@@ -59,6 +66,7 @@ def time_questions(vault: Path, home: Path, qmd: Path | None, asked: list[str]) 
     jobs = {
         "question": ask,
         "question after an edit": edit_and_ask,
+        "floor": lambda _: measure([sys.executable, "-c", FLOOR, vault, home / "ours"], home),
         "stat walk": lambda _: measure([sys.executable, "-c", STAT_WALK, vault], home),
     }
     if qmd:

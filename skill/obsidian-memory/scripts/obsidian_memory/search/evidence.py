@@ -9,7 +9,7 @@ from obsidian_memory.search.question import Question
 from obsidian_memory.search.weights import Wanted
 
 _K1, _B = 1.2, 0.75  # BM25's usual values.
-_PASSAGE_WORDS = 50
+_PASSAGE_WORDS = 42
 # What a term's repeats within a passage can add to its first use.
 _REPEATS = 0.3
 # A day's own note says more about that day than other notes of its date.

@@ -29,8 +29,7 @@ _SCHEMA = [
     "CREATE INDEX parts_by_date ON parts (date)",
     # `names` are the title, aliases and keywords; `wholes` what the gaps in `body` and `labels` broke up.
     f"CREATE VIRTUAL TABLE texts USING fts5(names, body, labels, wholes, {TOKENIZER})",
-    # Fewer, larger segments make the first index quicker to build and to read.
-    "INSERT INTO texts (texts, rank) VALUES ('hashsize', 16000000)",
+    # Merging less often makes the first index quicker to build.
     "INSERT INTO texts (texts, rank) VALUES ('automerge', 8)",
     "CREATE VIRTUAL TABLE terms USING fts5vocab(texts, row)",
     "CREATE VIRTUAL TABLE places USING fts5vocab(texts, instance)",

@@ -53,7 +53,7 @@ def labels(note: Note) -> str:
 
 
 def inline_tags(text: str) -> list[str]:
-    if not re.search(_TAG, text):
+    if "#" not in text or not re.search(_TAG, text):
         return []
     return re.findall(_TAG, re.sub(r"`[^`\n]*`", "", blank_fences(text)).lower())
 

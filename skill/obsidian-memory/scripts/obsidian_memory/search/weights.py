@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
 MAX_TERMS = 64
 _SHORTEST_PREFIX = 4
-# Two terms further apart in length than this are other words, as "back" and "background" are.
-_LONGEST_ENDING = 4
+# A term cut shorter by more than this is another word, as "back" is to "background".
+_LONGEST_ENDING = 5
 _MAX_VARIANTS = 8
 _SHORTEST_TYPO = 5
 _MAX_TYPOS = 2
@@ -80,8 +80,7 @@ def _relatives(stem: str, index: Index) -> dict[str, int]:
     stems = [stem[:end] for end in range(max(_SHORTEST_PREFIX, len(stem) - _LONGEST_ENDING), len(stem))]
     # Porter's rules part "deploy", which ends in i, from "deployment", which keeps its y.
     stems += [stem[:-1] + other for ending, other in (("i", "y"), ("y", "i")) if stem.endswith(ending)]
-    longer = index.terms_starting(stem).items()
-    return _known(stems, index) | {other: parts for other, parts in longer if len(other) - len(stem) <= _LONGEST_ENDING}
+    return _known(stems, index) | index.terms_starting(stem)
 
 
 def _known(stems: Iterable[str], index: Index) -> dict[str, int]:

@@ -58,13 +58,15 @@ class Cache:
         return self._read(":memory:", scan, query)
 
     def _read(self, path: str, scan: Scan, query: Callable[[sqlite3.Connection], T]) -> T:
-        db = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)
+        db = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
         try:
             db.execute("BEGIN")
             if not self._is_built(db) or _differing_folders(db, scan):
                 db.execute("COMMIT")
                 db.execute("PRAGMA synchronous = OFF")
                 db.execute("PRAGMA secure_delete = ON")
+                # A statement's own journal holds notes' text, which must not reach the system's temporary folder.
+                db.execute("PRAGMA temp_store = MEMORY")
                 db.execute("BEGIN IMMEDIATE")
                 self._bring_in_step(db, scan)
             result = query(db)
