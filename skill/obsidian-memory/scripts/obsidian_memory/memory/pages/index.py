@@ -98,4 +98,4 @@ def _diagram(chain: list[Entry], steps: set[tuple[str, str]]) -> str:
         for after, new in enumerate(chain):
             if (old.path, new.path) in steps:
                 lines.append(f"  n{before} -->{f'|{new.date}|' if new.date else ''} n{after}")
-    return "\n".join([*lines, "  classDef old stroke-dasharray: 4 4,opacity:0.6", "```"])
+    return "\n".join([*lines, "  classDef old stroke-dasharray: 4 4", "```"])

@@ -1,0 +1,66 @@
+"""The commands that the skill, the README and the walk-throughs show run as written, and print what is shown."""
+
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support import LAUNCHER, ROOT, SKILL, read, snapshot, write_files
+
+EXAMPLE = ROOT / "examples" / "vault"
+WALK_THROUGHS = sorted(path for path in (ROOT / "examples").glob("*.md") if path.name != "README.md")
+NOW = "2026-12-16T10:00"
+# A command after its prompt, with its here-document if it has one, and then its output.
+STEP = re.compile(r"^\$ (.*<<'(\w+)'\n(?:.*\n)*?\2|.*)\n((?:(?!\$ |```).*\n)*)", re.MULTILINE)
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the commands are written for a POSIX shell")
+
+
+def make_shell(cli):
+    """A function that runs a script with the example vault as the default one."""
+    shutil.copytree(EXAMPLE, cli.home / "Memory")
+    cli("bootstrap", "--workspace", cli.home / "Memory", "--default", now=NOW)
+    programs = {"python3": f'"{sys.executable}"', "obsidian-memory": f'"{sys.executable}" "{LAUNCHER}"'}
+    folder = write_files(cli.base / "bin", {name: f'#!/bin/sh\nexec {run} "$@"\n' for name, run in programs.items()})
+    for program in folder.iterdir():
+        program.chmod(0o755)
+    env = {**cli.env, "PATH": f"{folder}:{cli.env['PATH']}", "OBSIDIAN_MEMORY_NOW": NOW, "CLAUDE_SKILL_DIR": str(SKILL)}
+
+    def run(script, cwd):
+        done = subprocess.run(["sh", "-ec", script], cwd=cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True)
+        output = (done.stderr + done.stdout).decode()
+        return done.returncode, output.replace(str(cli.home), "~").replace(str(ROOT), "~/obsidian-memory")
+
+    return run
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *WALK_THROUGHS], ids=lambda path: path.name)
+def test_a_page_shows_what_its_commands_print(cli, page):
+    shell, steps = make_shell(cli), STEP.findall(read(page))
+    assert steps
+    for command, _, shown in steps:
+        assert shell(command, page.parent)[1] == shown, command
+
+
+def test_the_skills_commands_run_in_order(cli):
+    shell, project = make_shell(cli), write_files(cli.repository("shop"), {"app/mail.py": ""})
+    blocks = re.findall(r"```sh\n(.*?)```", read(SKILL / "SKILL.md"), re.DOTALL)
+    outputs = [shell(block, project) for block in blocks]
+    assert [code for code, _ in outputs] == [0, 0, 0, 0], outputs
+    assert "Keep jobs in Postgres.md" in outputs[0][1] and "vault coherent" in outputs[-1][1].lower()
+    assert "Interrupted" not in cli("brief", cwd=project).stdout
+
+
+def test_the_example_vault_is_what_the_product_writes(cli):
+    subprocess.run([sys.executable, ROOT / "examples" / "grow_vault.py", cli.base / "grown"], check=True)
+    assert snapshot(cli.base / "grown") == snapshot(EXAMPLE)
+    assert cli.json("doctor", "--workspace", cli.base / "grown", now=NOW)["findings"] == []
+
+
+def test_links_between_the_pages_lead_somewhere():
+    pages = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md"), *(ROOT / "examples").glob("*.md")]
+    for page in pages:
+        prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", read(page))
+        for target in re.findall(r"\]\((?!\w+:|#)([^)#]+)", prose):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
