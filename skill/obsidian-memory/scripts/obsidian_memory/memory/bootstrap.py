@@ -13,10 +13,10 @@ from obsidian_memory.formats.text import one_line
 from obsidian_memory.formats.wording import LANGUAGES
 from obsidian_memory.memory.draft import Draft
 from obsidian_memory.memory.projects import claim, ensure_project
-from obsidian_memory.memory.templates import template
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.ignore_files import steer_git
 from obsidian_memory.vault.project import Repository
+from obsidian_memory.vault.templates import template
 
 if TYPE_CHECKING:
     from obsidian_memory.formats.properties import NewValue

@@ -14,9 +14,9 @@ from obsidian_memory.formats.wording import STATE_SECTIONS
 from obsidian_memory.memory import request as check
 from obsidian_memory.memory.draft import Draft
 from obsidian_memory.memory.projects import ensure_project
-from obsidian_memory.memory.templates import template
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.project import Repository
+from obsidian_memory.vault.templates import template
 
 _LINE = check.text(check.MAX_LINE)
 _LINES = check.list_of(_LINE, or_one=True)
