@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from support import ROOT, write_files
+from support import ROOT, read, write_files
 
 from obsidian_memory.search.terms import spaced, unspaced
 
@@ -275,3 +275,33 @@ def test_a_decision_beats_the_days_that_led_to_it(cli):
 def test_lines_are_right_in_a_day_that_someone_else_wrote(ask):
     day = "# Monday\n\n## Morning\n- Swept\n\n# Later\nThe spare is under the urn.\n"
     assert ask({"memory/2031-04-07.md": day}, "spare urn")["hits"][0]["line"] == 7
+
+
+@pytest.mark.parametrize(
+    ("language", "question"), [("en", "candidate decisions blockers memory"), ("zh", "候选决策 卡点 记忆")]
+)
+def test_templates_are_no_answer_but_what_is_written_in_them_is(cli, language, question):
+    cli("bootstrap", "--workspace", cli.base / "vault", "--default", "--language", language)
+    assert cli.json("recall", question)["hits"] == []
+    cli("checkpoint", stdin={"task": "Fire the kiln", "blockers": ["No propane"]})
+    (hit,) = cli.json("recall", "propane")["hits"]
+    assert "No propane" in read(cli.base / "vault" / hit["path"]).split("\n")[hit["line"] - 1]
+
+
+def test_recent_work_does_not_repeat_a_task(cli, vault):
+    cli("closeout", stdin={"task": "Reline the kiln", "project": "studio", "changed": ["New bricks"]})
+    assert paths(cli.json("recall", "reline kiln")) == ["memory/2031-04-09.md"]
+
+
+def test_a_question_in_another_script_is_told_so(cli):
+    def verdict(*phrasings):
+        return cli("recall", *phrasings, "--workspace", EXAMPLE).stdout.partition("\n")[0]
+
+    assert "English" in verdict("价格是怎么存储的")
+    assert "English" not in verdict("价格是怎么存储的", "Kubernetes")
+
+
+def test_the_cure_for_a_cut_is_the_option_that_made_it(cli):
+    folder = write_files(cli.base / "notes", {f"{number}.md": "Fire the kiln." for number in range(20)})
+    assert cli("recall", "kiln", "--workspace", folder, "--limit", "1").stdout.endswith("raise --limit.\n")
+    assert cli("recall", "kiln", "--workspace", folder).stdout.endswith("raise --tokens.\n")

@@ -9,14 +9,14 @@ from obsidian_memory.formats.note import RETIRED
 from obsidian_memory.formats.resolver import fold
 from obsidian_memory.formats.text import counted
 from obsidian_memory.memory.recall_standing import Candidate, Standing, lift_linked
-from obsidian_memory.search.coverage import HIGH, LEVELS, NONE
+from obsidian_memory.search.coverage import HIGH, LEVELS, MEDIUM, NONE
 from obsidian_memory.search.evidence import Match
 from obsidian_memory.search.excerpts import Excerpt, excerpt
 from obsidian_memory.search.index import Index, Part, read_index
 from obsidian_memory.search.question import Question, with_error_lines
 from obsidian_memory.search.ranking import first_notes, rank
 from obsidian_memory.search.scope import Scope, file_key
-from obsidian_memory.search.terms import Stemmer
+from obsidian_memory.search.terms import Stemmer, cjk_count
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.git import repository_root
 from obsidian_memory.vault.project import current_project
@@ -68,12 +68,16 @@ class Hit:
 
 
 class Answer:
-    """`omitted` counts the matching notes beyond the limit. `warnings` name what could not be searched."""
+    """`omitted` counts the matching notes beyond the limit. `warnings` name what could not be searched.
+
+    `other_script` is set when the answer is weak and the notes are mostly in a script that no phrasing is in.
+    """
 
     def __init__(self, hits: list[Hit], omitted: int, warnings: list[str]) -> None:
         self.hits = hits
         self.omitted = omitted
         self.warnings = warnings
+        self.other_script = ""
         self.coverage = LEVELS[max((hit.coverage for hit in hits[:3]), default=NONE)]
 
 
@@ -86,7 +90,7 @@ def recall(
 ) -> Answer:
     """Without a phrasing, lists the notes in scope. `folder`, by default the current one, tells the project."""
     hits: list[Hit] = []
-    matched, warnings = 0, []
+    matched, warnings, sample = 0, [], ""
     scope = scope or Scope()
     day = scope.as_of or vaults[0].context.today
     texts = dict.fromkeys(text for phrasing in phrasings[:MAX_PHRASINGS] for text in with_error_lines(phrasing))
@@ -97,9 +101,19 @@ def recall(
             (found, count), missed = read_index(vault, scope.condition(search.project), search.run)
             hits += found
             matched += count
+            sample += search.sample
             warnings += [_incomplete(vault, missed)] if missed else []
     hits = sorted(hits, key=lambda hit: -hit.score)[:limit]
-    return Answer(hits, matched - len(hits), warnings)
+    answer = Answer(hits, matched - len(hits), warnings)
+    if questions and sample and answer.coverage in LEVELS[:MEDIUM]:
+        script = _script(sample)
+        answer.other_script = script if all(_script(question.text) != script for question in questions) else ""
+    return answer
+
+
+def _script(text: str) -> str:
+    # One such character says as much as several letters.
+    return "Chinese, Japanese or Korean" if 8 * cjk_count(text) > len(text) else "an alphabetic script such as English"
 
 
 def recall_unasked(vaults: Sequence[Vault], text: str, folder: str | None, shown: Container[str]) -> list[Hit]:
@@ -126,6 +140,7 @@ class _Search:
         self.repository = repository_root(folder)
         self.project = current_project(vault, folder=folder)
         self.scope = scope
+        self.sample = ""
 
     def run(self, index: Index) -> tuple[list[Hit], int]:
         """The best hits, and how many notes matched in all."""
@@ -153,6 +168,8 @@ class _Search:
             hit.age_days = standing.age(candidate.part) if candidate.part.updated else None
             hit.missing_files = self._missing_files(candidate.part)
             hits.append(hit)
+        if all(hit.coverage < MEDIUM for hit in hits[:3]) and not self.scope.unasked:
+            self.sample = index.sample()
         return hits, len(paths.union(candidates))
 
     def _missing_files(self, part: Part) -> list[str]:

@@ -17,14 +17,12 @@ _STATUSES = {"superseded": -1.2, "archived": -1.2, "draft": -0.3}
 _CONFIDENCES = {"high": 0.15, "low": -0.4}
 _OVERDUE = -0.3
 _CONFLICT_COPY = -1.0
-# VAULT.md speaks of decisions, bugs and notes in general, and so shares a word with many questions.
-_MARKER = -1.0
 _IMPORTANCE = 0.8
 # In a memory a later line tends to correct an earlier one. Among other notes, age only breaks ties.
 _MEMORY_RECENCY, _OTHER_RECENCY, _HALF_WORTH_DAYS = 0.4, 0.02, 90
 _JUST_ABOVE = 0.01
 # How much of a day's or a project's match a note that it links to must have, to be the real answer.
-_LINKED_SHARE = 0.6
+_LINKED_SHARE = 0.5
 
 
 class Candidate:
@@ -83,7 +81,6 @@ class Standing:
         candidate.score += _CONFIDENCES.get(part.confidence, 0)
         candidate.score += _IMPORTANCE * (part.importance - 0.5) if part.importance else 0
         candidate.score += _CONFLICT_COPY if layout.conflict_original(part.path) else 0
-        candidate.score += _MARKER if part.path == layout.MARKER else 0
         if part.updated:
             recency = _MEMORY_RECENCY if layout.is_surface(part.path) else _OTHER_RECENCY
             candidate.score += recency / (1 + self.age(part) / _HALF_WORTH_DAYS)

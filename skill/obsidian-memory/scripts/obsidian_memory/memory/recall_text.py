@@ -21,13 +21,15 @@ _FIRST_EXCERPT, _LATER_EXCERPT, _SHORTEST_EXCERPT = 300, 140, 40
 _TITLE = 80
 _OLD_DAYS = 365
 _STRONG_SCORE = 5
-_FOOTER_ROOM = 60
+_FOOTER_ROOM = 48
 # Markup costs tokens and tells a model nothing: link targets, fences, block ids and bold.
 _MARKUP = r"(?m)\[\[(?:[^\]|\n]*\|)?|\]\]|\[(?=[^\]\n]*\]\()|\]\([^)\n]*\)|^```.*| \^[a-z0-9-]+$|\*\*"
 
 
-def answer_text(answer: Answer, tokens: int, name_vaults: bool) -> str:
+def answer_text(answer: Answer, tokens: int, limit: int, name_vaults: bool) -> str:
     verdict = f"Coverage: {answer.coverage}{', incomplete' if answer.warnings else ''}.{_ADVICE[answer.coverage]}"
+    if answer.other_script:
+        verdict += f" The notes are mostly in {answer.other_script}: ask in their language too."
     if not answer.hits or answer.coverage == "none":
         return verdict
     # Weak matches are leads, and two are enough.
@@ -37,7 +39,7 @@ def answer_text(answer: Answer, tokens: int, name_vaults: bool) -> str:
     # Only matches as good as those shown are worth another call.
     unshown = hits[len(blocks) :] or (hits[-1:] if len(hits) == len(answer.hits) else [])
     is_worth_it = bool(unshown) and unshown[0].coverage >= hits[0].coverage
-    advice = ": raise --tokens, or use --json" if is_worth_it else ""
+    advice = f": raise {'--limit' if len(blocks) == limit else '--tokens'}" if is_worth_it else ""
     footer = [f"{counted(left, 'more note' if advice else 'weaker note')} left out{advice}."] if left else []
     return "\n".join([verdict, *([fence("\n".join(blocks))] if blocks else []), *footer])
 

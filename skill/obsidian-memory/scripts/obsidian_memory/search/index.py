@@ -40,6 +40,7 @@ _SCHEMA = [
     "CREATE TABLE totals (count, size)",
     "INSERT INTO totals VALUES (0, 0)",
 ]
+_SAMPLED_PARTS = 20
 _LAST_CHARACTER = "\U0010ffff"
 
 
@@ -117,6 +118,12 @@ class Index:
     def newest(self) -> list[tuple[int, str]]:
         query = f"SELECT id, path FROM parts WHERE {self._within} ORDER BY updated DESC, path, line"
         return self._db.execute(query, self._values).fetchall()
+
+    def sample(self) -> str:
+        """The openings of some parts from all over the vault."""
+        ids = f"SELECT id FROM parts WHERE id % {self.count // _SAMPLED_PARTS + 1} = 0"
+        query = f"SELECT substr(body, 1, 300) FROM texts WHERE rowid IN ({ids})"
+        return unspaced("".join(text for (text,) in self._db.execute(query)))
 
     def note(self, path: str) -> list[int]:
         """The ids of a note's parts."""

@@ -7,6 +7,7 @@ import re
 from obsidian_memory.formats.fences import blank_fences
 from obsidian_memory.formats.note import Note, link_name, stem
 from obsidian_memory.formats.properties import as_list
+from obsidian_memory.search import boilerplate
 from obsidian_memory.vault import layout
 
 TYPE_CHECKING = False
@@ -38,6 +39,12 @@ class Stretch:
 def stretches(note: Note) -> Iterator[Stretch]:
     start = 0 if note.properties.misplaced else note.properties.end
     whole = Stretch(note.text[start:], note.text.count("\n", 0, start) + 1, note.title, note.project, _importance(note))
+    if note.path in (*layout.SCRATCH_FILES, layout.MARKER):
+        whole.text = boilerplate.without_template(note.path, whole.text)
+        if not whole.text.strip():
+            return
+    elif note.path.startswith(layout.PROJECTS):
+        whole.text = boilerplate.without_recent_work(whole.text)
     is_our_day = note.type == "day" and layout.is_surface(note.path)
     for stretch in _day_stretches(note, start, whole) if is_our_day else [whole]:
         yield from _bounded(stretch)

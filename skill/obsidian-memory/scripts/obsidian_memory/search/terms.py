@@ -39,8 +39,12 @@ def spaced(text: str) -> tuple[str, list[str]]:
         return f"{GAP}{GAP.join(run)}{GAP}"
 
     text = normalize("NFC", text)
-    has_cjk = text.encode(errors="replace").translate(None, _NOT_CJK_LEADS)
-    return re.sub(_CJK_RUN, space_run, text) if has_cjk else text, wholes
+    return re.sub(_CJK_RUN, space_run, text) if cjk_count(text) else text, wholes
+
+
+def cjk_count(text: str) -> int:
+    """About how many characters of a text are Chinese, Japanese or Korean."""
+    return len(text.encode(errors="replace").translate(None, _NOT_CJK_LEADS))
 
 
 def _spaced_identifiers(text: str) -> tuple[str, list[str]]:

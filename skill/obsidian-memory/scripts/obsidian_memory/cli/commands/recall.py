@@ -61,7 +61,7 @@ def run(args: Namespace, context: Context) -> Result:
     answer = recall(vaults, phrasings, scope, limit)
     answer.warnings[:0] = warnings
     data = {"coverage": answer.coverage, "omitted": answer.omitted, "hits": [_hit_data(hit) for hit in answer.hits]}
-    text = "" if args.json else answer_text(answer, args.tokens, name_vaults=args.workspace is None)
+    text = "" if args.json else answer_text(answer, args.tokens, args.limit, name_vaults=args.workspace is None)
     return Result(data, text, warnings=answer.warnings)
 
 
