@@ -261,6 +261,8 @@ def test_a_chinese_decision_is_found_with_certainty(cli):
     )
     answer = cli.json("recall", "我们为什么把任务队列改用数据库？")
     assert (answer["coverage"], paths(answer)[0]) == ("high", "memory/decisions/任务队列改用数据库.md")
+    assert cli.json("recall", "任务队列用的是什么？")["coverage"] == "high"
+    assert cli.json("recall", "帮我修改代码并提交")["coverage"] in ("low", "none")
 
 
 def test_no_question_and_no_filter_is_an_error(cli, vault):

@@ -175,6 +175,8 @@ def test_unasked_keeps_to_this_project_and_the_memory_surface(cli, vault, north)
     hits = unasked(cli, "how do we queue invoices?", north)
     assert [hit.path for hit in hits] == ["memory/decisions/Queue invoices in Postgres.md"]
     assert unasked(cli, "how do we queue invoices?", north, {hits[0].key}) == []
+    wrapped = "I am tidying the billing module before the audit on Friday. How do we queue invoices? Be brief."
+    assert [hit.key for hit in unasked(cli, wrapped, north)] == [hits[0].key]
     (hit,) = unasked(cli, "sharded ledger", north)
     assert "north ledger" in hit.excerpt
     assert "south" not in hit.excerpt

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from contextlib import closing
 
 from obsidian_memory.formats.note import RETIRED
@@ -13,7 +14,7 @@ from obsidian_memory.search.coverage import HIGH, LEVELS, MEDIUM, NONE
 from obsidian_memory.search.evidence import Match
 from obsidian_memory.search.excerpts import Excerpt, excerpt
 from obsidian_memory.search.index import Index, Part, read_index
-from obsidian_memory.search.question import Question, with_error_lines
+from obsidian_memory.search.question import MAX_CHARACTERS, Question, with_error_lines
 from obsidian_memory.search.ranking import first_notes, rank
 from obsidian_memory.search.scope import Scope, file_key
 from obsidian_memory.search.terms import Stemmer, cjk_count
@@ -120,7 +121,9 @@ def recall_unasked(vaults: Sequence[Vault], text: str, folder: str | None, shown
     """The few notes worth injecting for a prompt or an error: none unless sure, and none whose `key` was shown."""
     scope = Scope()
     scope.unasked = True
-    hits = recall(vaults, [text], scope, 2 * _UNASKED_HITS, folder).hits
+    # A prompt often wraps its question in other talk, which no note would hold.
+    asked = re.findall(r"[^.!?。！？\n]{8,300}[?？]", text[-MAX_CHARACTERS:])[-2:]
+    hits = recall(vaults, [text, *(sentence.strip() for sentence in asked)], scope, 2 * _UNASKED_HITS, folder).hits
     # Notes already shown are dropped last, so that the runner-up is not taken for the answer.
     sure = [hit for hit in hits if hit.status not in RETIRED and not hit.copy_of and hit.coverage == HIGH]
     subjects = [hit for hit in sure if hit is sure[0] or hit.type not in ("day", "project")]

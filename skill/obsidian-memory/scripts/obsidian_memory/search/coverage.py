@@ -5,6 +5,7 @@ from __future__ import annotations
 from obsidian_memory.formats.note import RETIRED
 from obsidian_memory.search.evidence import Match
 from obsidian_memory.search.question import Term
+from obsidian_memory.search.terms import cjk_count
 from obsidian_memory.search.weights import Wanted
 
 LEVELS = ("none", "low", "medium", "high")
@@ -17,7 +18,7 @@ _WHOLE_SHARE = 0.95
 # To be sure, a match must score this much above the fourth note: a reader looks at three.
 _LEAD = 2.0
 # No passage holds much of a question with more terms than this.
-_MANY_TERMS, _LONG_QUESTION_GAIN = 20, 2.8
+_MANY_TERMS, _LONG_QUESTION_GAIN = 20, 2.45
 # In a large vault one rare word must not outweigh all the others.
 _MAX_RARITY = 3.0
 
@@ -28,13 +29,17 @@ def judge(matches: list[Match], wanted: list[Wanted], has_frames: bool) -> None:
     notes.sort(key=lambda match: -match.score)
     # Days, project pages and earlier versions repeat a subject's words without being its rivals.
     subjects = [match for match in notes if not match.part.is_log and match.part.status not in RETIRED]
+    # Chinese is asked in every pair of characters. A pair that no note has, beside one that some have, is no word.
+    pairs = [item for item in wanted if len(item.term.word) == 2 and cjk_count(item.term.word)]
+    taken = {character for item in pairs if item.parts for character in item.term.word}
+    seams = {item for item in pairs if not item.parts and not taken.isdisjoint(item.term.word)}
     for match in matches:
         rivals = notes if match.part.is_log else subjects
         leads = len(rivals) < 4 or match.score - rivals[3].score >= _LEAD or bool(match.measures["neighbour"])
-        match.coverage = _level(match, wanted, leads and not has_frames)
+        match.coverage = _level(match, wanted, seams, leads and not has_frames)
 
 
-def _level(match: Match, wanted: list[Wanted], may_be_sure: bool) -> int:
+def _level(match: Match, wanted: list[Wanted], seams: set[Wanted], may_be_sure: bool) -> int:
     is_dated = match.measures["date"] >= 0.5
     telling = match.measures["neighbour"] + is_dated
     ordinary = 0.25 * bool(match.measures["kind"])
@@ -42,7 +47,7 @@ def _level(match: Match, wanted: list[Wanted], may_be_sure: bool) -> int:
     for number, item in enumerate(wanted):
         term = item.term
         strength = 1.0 if term.dates and is_dated else match.together.get(number, 0.0)
-        if strength or not term.optional:
+        if strength or not (term.optional or item in seams):
             weight = term.weight * (1 + min(item.rarity, _MAX_RARITY)) * (0.3 if term.is_piece else 1)
             total += weight
             held += weight * strength
