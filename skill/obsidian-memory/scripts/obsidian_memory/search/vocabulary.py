@@ -45,7 +45,8 @@ EVERYDAY_WORDS = _words("""
     一 不 上 下 个 人 会 但 做 再 出 到 去 又 可 多 大 天 太 好 对 小 帮 开 很 想 把 时 来 没 点 现
     用 看 真 给 能 行 要 让 说 请 谢 还 里 一下 一起 不错 今天 可以 喜欢 好吧 帮忙 感觉 明天 时候 昨天 没有
     现在 知道 继续 觉得 谢谢 还有 问题 非常 需要 早上 晚上
-    一个 代码 修复 修改 函数 分支 删除 处理 提交 文件 日志 更新 检查 测试 添加 版本 运行 错误 页面 使用 多久 多少 如何 遇到
+    一个 代码 修复 修改 函数 分支 删除 处理 提交 文件 日志
+    更新 检查 测试 添加 版本 运行 错误 页面 使用 多久 多少 如何 遇到
 """)
 
 # Words that date an event, as in "we went last Friday". A question that asks when prefers passages with one.
