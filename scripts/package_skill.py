@@ -1,8 +1,7 @@
 #!/usr/bin/env python3
-"""Zip the skill's folder into dist/, with the same bytes on every machine.
+"""Zip the skill's folder into dist/obsidian-memory.zip for claude.ai, with the same bytes on every machine.
 
-obsidian-memory.zip holds the folder as it is. obsidian-memory-claude-ai.zip is the same skill with its modules folded
-into one file, because claude.ai refuses an upload of more than 200 files.
+claude.ai refuses an upload of more than 200 files, so the package's modules are folded into one.
 """
 
 from __future__ import annotations
@@ -23,6 +22,8 @@ from repository import SKILL, add_root_option, own_files
 NAME = Path(SKILL).name
 LAUNCHER = "scripts/memory_capture.py"
 PACKAGE = "scripts/obsidian_memory/"
+# `status` reads an installed copy's version from this file.
+UNFOLDED = f"{PACKAGE}version.py"
 REQUIRED = ("SKILL.md", "LICENSE", LAUNCHER)
 MAX_UPLOAD_FILES = 200
 MAX_UPLOAD_BYTES = 30_000_000
@@ -46,7 +47,7 @@ def read_skill(skill: Path) -> Files:
 
 
 def fold_for_upload(files: Files) -> Files:
-    modules = [path for path in files if path.startswith(PACKAGE) and path.endswith(".py")]
+    modules = [path for path in files if path.startswith(PACKAGE) and path.endswith(".py") and path != UNFOLDED]
     sources = {path.removeprefix(PACKAGE): files[path].decode("utf-8-sig") for path in modules}
     folded = {
         **{path: content for path, content in files.items() if path not in modules},
@@ -83,23 +84,20 @@ def try_unpacked(data: bytes) -> None:
 
 
 def package(root: Path, keep: bool) -> None:
-    files = read_skill(root / SKILL)
-    zips = {f"{NAME}.zip": zip_of(files), f"{NAME}-claude-ai.zip": zip_of(fold_for_upload(files))}
-    for data in zips.values():
-        try_unpacked(data)
-    for name, data in zips.items():
-        target = root / "dist" / name
-        if keep:
-            target.parent.mkdir(exist_ok=True)
-            target.write_bytes(data)
-        verdict = f"Wrote {target}" if keep else f"{name} builds and starts"
-        print(f"{verdict}: {len(data):,} bytes, sha256 {hashlib.sha256(data).hexdigest()}")
+    data = zip_of(fold_for_upload(read_skill(root / SKILL)))
+    try_unpacked(data)
+    target = root / "dist" / f"{NAME}.zip"
+    if keep:
+        target.parent.mkdir(exist_ok=True)
+        target.write_bytes(data)
+    verdict = f"Wrote {target}" if keep else f"{target.name} builds and starts"
+    print(f"{verdict}: {len(data):,} bytes, sha256 {hashlib.sha256(data).hexdigest()}")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add_root_option(parser)
-    parser.add_argument("--check", action="store_true", help="build the zips and try them, but do not keep them")
+    parser.add_argument("--check", action="store_true", help="build the zip and try it, but do not keep it")
     args = parser.parse_args()
     try:
         package(args.root, keep=not args.check)

@@ -1,4 +1,4 @@
-"""The zips that people upload or unpack by hand."""
+"""The zip that people upload to claude.ai."""
 
 import json
 import os
@@ -12,7 +12,7 @@ from repository import SKILL, own_files
 from support import ROOT, snapshot, write_files
 
 ZIP = "dist/obsidian-memory.zip"
-UPLOAD = "dist/obsidian-memory-claude-ai.zip"
+PACKAGE = "obsidian-memory/scripts/obsidian_memory/"
 
 
 @pytest.fixture
@@ -31,7 +31,9 @@ def test_the_zip_holds_the_skill_folder_and_nothing_else(root):
     write_files(root / SKILL, {".env": "private", ".idea/notes.xml": "", "scripts/__pycache__/old.pyc": ""})
     package(root)
     with zipfile.ZipFile(root / ZIP) as archive:
-        assert {name: archive.read(name) for name in archive.namelist()} == expected
+        found = {name: archive.read(name) for name in archive.namelist()}
+        modules = json.loads(found.pop(f"{PACKAGE}modules.json"))
+        assert found | {PACKAGE + name: source.encode() for name, source in modules.items()} == expected
         assert archive.getinfo("obsidian-memory/scripts/memory_capture.py").external_attr >> 16 == 0o100755
         assert archive.getinfo("obsidian-memory/SKILL.md").external_attr >> 16 == 0o100644
 
@@ -49,21 +51,14 @@ def test_the_bytes_depend_on_the_contents_alone(root):
         assert {entry.date_time for entry in archive.infolist()} == {(1980, 1, 1, 0, 0, 0)}
 
 
-@pytest.mark.parametrize("name", [ZIP, UPLOAD])
-def test_the_unpacked_skill_records_and_answers(cli, root, name):
+def test_the_unpacked_skill_records_answers_and_installs(cli, root):
     package(root)
-    with zipfile.ZipFile(root / name) as archive:
+    with zipfile.ZipFile(root / ZIP) as archive:
         archive.extractall(cli.home)
 
     def run(*arguments, stdin=""):
-        command = [
-            sys.executable,
-            "-S",
-            "obsidian-memory/scripts/memory_capture.py",
-            *arguments,
-            "--workspace",
-            "vault",
-        ]
+        launcher = "obsidian-memory/scripts/memory_capture.py"
+        command = [sys.executable, "-S", launcher, *arguments, "--workspace", "vault"]
         done = subprocess.run(command, input=stdin.encode(), cwd=cli.home, env=cli.env, capture_output=True)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout.decode()
@@ -71,12 +66,14 @@ def test_the_unpacked_skill_records_and_answers(cli, root, name):
     run("bootstrap", "--language", "zh")
     run("closeout", stdin=json.dumps({"decisions": [{"title": "Keep jobs in Postgres", "why": "One commit"}]}))
     assert "memory/decisions/Keep jobs in Postgres.md" in run("recall", "where do we keep jobs")
+    run("install", "--host", "claude-code")
+    assert json.loads(run("status", "--json"))["faults"] == []
 
 
 def test_the_upload_stays_small_however_many_modules_there_are(root):
     write_files(root / SKILL, {f"scripts/obsidian_memory/extra_{number}.py": "" for number in range(200)})
     package(root)
-    with zipfile.ZipFile(root / UPLOAD) as archive:
+    with zipfile.ZipFile(root / ZIP) as archive:
         assert len(archive.namelist()) < 100
 
 
