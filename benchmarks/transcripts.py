@@ -1,20 +1,20 @@
 """Time and peak memory of catching up: one 350 MB transcript with a 40 MB line, and 2,000 ordinary ones.
 
 Run `python benchmarks/transcripts.py` on Linux or macOS. Each step is a whole process, beside a floor that does only
-the part that cannot be avoided. Times are CPU seconds.
+the part that cannot be avoided.
 """
 
 from __future__ import annotations
 
 import json
 import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+from timing import in_turn, measure, ours
+
 ROOT = Path(__file__).resolve().parent.parent
-COMMAND = [sys.executable, str(ROOT / "scripts" / "memory_capture.py")]
 SAMPLE = (ROOT / "tests" / "data" / "transcripts" / "claude-code.jsonl").read_text(encoding="utf-8")
 PARSE_EVERY_LINE = "import json, sys\nfor line in open(sys.argv[1], 'rb'): json.loads(line)"
 STAT_EVERY_FILE = "import os, sys\nfor d in os.scandir(sys.argv[1]): [f.stat() for f in os.scandir(d)]"
@@ -47,16 +47,9 @@ def write_many(home: Path, projects: Path) -> None:
         os.utime(path, LONG_AGO)
 
 
-def measure(label: str, command: list[str], home: Path, repeats: int = 1) -> None:
-    usages = []
-    for _ in range(repeats):
-        environment = {"HOME": str(home), "OBSIDIAN_VAULT_PATH": str(home / "vault")}
-        process = subprocess.Popen(command, env=environment, cwd=home, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"{label} failed")
-        usages.append((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)))
-    print("{:50} {:7.3f} s {:5.0f} MB".format(label, *min(usages)))
+def report(label: str, command: list[str], home: Path, rounds: int = 1) -> None:
+    (run,) = in_turn({label: lambda _: measure(command, home)}, rounds).values()
+    print(f"{label:40} {run}")
 
 
 def main() -> None:
@@ -65,22 +58,22 @@ def main() -> None:
         projects = home / ".claude" / "projects"
         huge = projects / "larder" / "huge.jsonl"
         huge.parent.mkdir(parents=True)
-        (home / "vault").mkdir()
-        inbox = [*COMMAND, "inbox"]
-        measure("inbox, no transcripts", inbox, home, 9)
+        measure(ours("bootstrap", "--default", "--workspace", home / "vault"), home)
+        inbox = ours("inbox")
+        report("inbox, no transcripts", inbox, home, 9)
 
         write_huge(huge)
         size = f"{huge.stat().st_size / 1e6:.0f} MB"
-        measure(f"{size}: floor, parse every line", [sys.executable, "-c", PARSE_EVERY_LINE, str(huge)], home)
-        measure(f"{size}: inbox, first time", inbox, home)
-        measure(f"{size}: inbox, unchanged", inbox, home, 9)
-        measure(f"{size}: inbox show", [*inbox, "show", str(huge)], home)
+        report(f"{size}: floor, parse every line", [sys.executable, "-c", PARSE_EVERY_LINE, str(huge)], home)
+        report(f"{size}: inbox, first time", inbox, home)
+        report(f"{size}: inbox, unchanged", inbox, home, 9)
+        report(f"{size}: inbox show", ours("inbox", "show", huge), home)
         huge.unlink()
 
         write_many(home, projects)
-        measure("2,000: floor, stat every file", [sys.executable, "-c", STAT_EVERY_FILE, str(projects)], home, 9)
-        measure("2,000: inbox, first time", inbox, home)
-        measure("2,000: inbox, unchanged", inbox, home, 9)
+        report("2,000: floor, stat every file", [sys.executable, "-c", STAT_EVERY_FILE, str(projects)], home, 9)
+        report("2,000: inbox, first time", inbox, home)
+        report("2,000: inbox, unchanged", inbox, home, 9)
 
 
 if __name__ == "__main__":
