@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import transcript_support as talk
+from backup_support import disk_of
 from support import LAUNCHER, fake_token, snapshot, write_files
 
 EVENTS = ["SessionStart", "UserPromptSubmit", "PostToolUseFailure", "Stop"]
@@ -80,7 +81,7 @@ def test_a_subagent_is_a_conversation_of_its_own(hook, project):
 
 @pytest.mark.parametrize(
     "form",
-    ["hook SessionStart --workspace {}", "hook --workspace={} SessionStart", "--json hook SessionStart --workspace {}"],
+    ["hook SessionStart --workspace {}", "hook --workspace={} SessionStart", "--workspace {} hook SessionStart"],
 )
 def test_a_named_vault_is_used_alone(cli, project, form):
     named = write_files(cli.base / "a=b", {"MEMORY.md": "- Keeps bees\n"})
@@ -216,6 +217,13 @@ class TestStop:
         assert stop_after(talk.prompt("Look") + talk.run("git status") * 9 + talk.run("pytest")) == ""
         assert "ran 5 commands" in stop_after([row for n in range(4) for row in talk.run(f"make step{n}")])
 
+    def test_a_typo_or_an_edit_that_was_refused_is_no_work(self, stop_after):
+        assert (
+            stop_after(talk.prompt("Mend it") + talk.edit("README.md", old="we recieve it", new="we receive it")) == ""
+        )
+        assert stop_after(talk.prompt("Label the jars") + talk.edit("app/jars.py", failed=True)) == ""
+        assert "changed 2 files" in stop_after(talk.prompt("And this") + talk.edit("a.py", old="a < b", new="a <= b"))
+
     def test_recorded_work_gets_none(self, stop_after):
         assert stop_after(talk.task("Label the jars") + talk.closeout()) == ""
 
@@ -274,6 +282,53 @@ def test_each_can_be_turned_off(cli, hook, project, event, name):
     assert hook(event, project, **fields) == ""
     cli("config", name, "default")
     assert hook(event, project, **fields) != ""
+
+
+def test_b5_damaged_settings_leave_the_defaults_in_force_and_are_reported(cli, hook, vault, project):
+    write_files(cli.base, {cli.json("config")["path"]: '{"hook_stop": '})
+    assert "cannot reach" in hook("SessionStart", project)
+    assert LOOP in hook("SessionStart", project, env={"CLAUDE_VAULT": str(vault)})
+    cli("bootstrap", cwd=project)
+    cli("closeout", stdin={"task": "Plan", "open": ["Order more jars"]}, cwd=project)
+    text = hook("SessionStart", project)
+    assert "Order more jars" in text and "incomplete" in text
+    assert ["is not JSON" in problem for problem in problems(cli, cwd=project)] == [True]
+
+
+def test_b13_starts_at_once_in_new_projects_change_no_note(cli, hook, vault, project):
+    folders = [cli.repository(f"new-{number}") for number in range(4)]
+    before = snapshot(vault, ())
+    with ThreadPoolExecutor(4) as pool:
+        texts = list(pool.map(lambda folder: hook("SessionStart", folder, session_id=folder.name), folders))
+    assert all(texts) and snapshot(vault, ()) == before and problems(cli) == []
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no limit on a file's size")
+def test_b14_a_start_on_a_full_disk_gives_the_brief_and_changes_no_note(cli, hook, vault, project):
+    talk.converse(cli.home, talk.task("Label the jars"), project)
+    before = snapshot(vault, ())
+    text = hook("SessionStart", project, env=disk_of(cli, 0))
+    assert LOOP in text and "1 transcript" in text and snapshot(vault, ()) == before
+
+
+def test_b20_every_part_means_the_same_vault_when_no_variable_names_one(cli, hook, vault):
+    talk.converse(cli.home, talk.task("Label the jars"))
+    assert len(cli.json("inbox")["items"]) == 1
+    text = hook("SessionStart", cli.home)
+    assert str(vault) in text and "1 transcript" in text
+    assert list(cli.base.rglob("VAULT.md")) == [vault / "memory" / "VAULT.md"]
+
+
+def test_report_29_no_command_leaves_a_file_in_the_repository(cli, project):
+    deep = write_files(project / "src" / "deep", {})
+    before = snapshot(project, ())
+    for command in ("brief", "recall jobs", "remember Jars", "inbox", "preflight", "distill", "report", "refresh"):
+        cli(*command.split(), cwd=deep)
+    for command in ("status", "config", "doctor --fix", "undo"):
+        cli(*command.split(), cwd=deep, code=None)
+    for command in ("checkpoint", "closeout"):
+        cli(command, stdin={"task": "Label the jars"}, cwd=deep)
+    assert snapshot(project, ()) == before
 
 
 def test_with_no_vault_only_the_first_start_speaks_in_one_line(cli, hook):

@@ -142,6 +142,14 @@ def test_what_it_cannot_know_is_an_error(cli, arguments):
     assert list(cli.home.iterdir()) == []
 
 
+def test_uninstalling_one_scope_names_the_copy_in_the_other(cli):
+    project = cli.repository("larder")
+    cli("install", "--host", "claude-code", "--scope", "project", cwd=project)
+    (note,) = cli.json("install", "--uninstall", cwd=project)["notes"]
+    cli("install", *note.partition("with: ")[2].split(), cwd=project)
+    assert not list(project.rglob("SKILL.md"))
+
+
 def test_a_dry_run_writes_nothing(cli):
     env = {"CLAUDE_VAULT": str(write_files(cli.base / "notes", {}))}
     assert len(cli.json(*CLAUDE, "--dry-run", env=env)["steps"]) == 2

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from transcript_support import HOSTS, OURS, SAMPLES, edit, lines, prompt, reply, run
 
 from obsidian_memory.formats.transcripts import rows
+from obsidian_memory.formats.transcripts.events import fixes_typo, patched
 from obsidian_memory.formats.transcripts.reader import Transcript
 from obsidian_memory.formats.transcripts.zstd import decompress
 from obsidian_memory.memory.transcripts import roles
@@ -181,3 +182,24 @@ def test_damaged_zstd_raises_only_value_error():
 )
 def test_what_a_command_means_for_the_memory(script, role):
     assert roles.command_role(script) == role
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("in teh jar", "in the jar", True),
+        ("a shelff", "a shelf", True),
+        ("a lader here", "a larder here", True),
+        ("seperate", "separate", True),
+        ("min(days)", "max(days)", False),
+        ("DAYS = 3", "DAYS = 5", False),
+        ("x = a", "x = b", False),
+        ("teh jar\nreturn 1", "the jar\nreturn 2", False),
+        ("", "A new file", False),
+    ],
+)
+def test_a_typo_is_one_slip_inside_a_word(old, new, expected):
+    assert fixes_typo(old, new) == expected
+    body = "".join(f"{sign}{line}\n" for sign, text in (("-", old), ("+", new)) for line in text.splitlines())
+    (event,) = patched(f"*** Begin Patch\n*** Update File: a.md\n@@\n{body}*** End Patch\n", "", "call")
+    assert event.is_typo_fix == expected

@@ -2,7 +2,10 @@
 
 import json
 import os
+import sqlite3
 import stat
+from contextlib import closing
+from datetime import datetime, timezone
 
 import pytest
 from support import fake_token, read, snapshot, write_files
@@ -153,6 +156,32 @@ def test_what_was_read_is_not_read_again(cli):
     assert previews(cli) == ["Rewritten"]
 
 
+def test_a_transcript_that_was_rewritten_longer_is_read_again(cli):
+    path = converse(cli.home, prompt("Before"), "/example/old")
+    assert previews(cli) == ["Before"]
+    path.unlink()
+    append(path, lines([row | {"cwd": "/example/new"} for row in task("After a repair")]))
+    assert previews(cli) == ["After a repair"]
+    assert "/example/new" in cli("inbox", "show", SESSION).stdout
+
+
+def test_undoing_a_closeout_offers_its_part_again(cli):
+    converse(cli.home, task("First"))
+    name = only_id(cli)
+    ingest(cli, name)
+    converse(cli.home, task("Second"))
+    cli("closeout", stdin={"task": "Second", "from": name})
+    cli("remember", "Jars are glass")
+    cli("undo")
+    cli("undo", "--dry-run")
+    assert previews(cli) == []
+    assert name in cli("undo").stdout and previews(cli) == ["Second"]
+    cli("undo")
+    assert previews(cli) == ["First"] and cli.json("status")["compression"]["conversations"] == 0
+    ingest(cli, name)
+    assert previews(cli) == []
+
+
 def test_a_resumed_conversation_offers_only_its_new_part(cli):
     """B15."""
     converse(cli.home, task("Old work"))
@@ -275,6 +304,30 @@ def test_claude_codes_memory_files_are_sources(cli):
     assert previews(cli, cwd=project) == ["Deploys go out on Mondays"]
 
 
+def test_memory_files_are_followed_to_where_the_user_moved_them_unless_that_is_a_vault(cli, vault):
+    write_files(cli.home, {"notes/claude/deploys.md": "Never on a Friday.\n"})
+    cli("remember", "Jars are glass")
+    folders = {"~/notes/claude": ["Never on a Friday."], "notes/claude": [], str(vault): [], str(vault / "memory"): []}
+    for folder, expected in folders.items():
+        write_files(cli.home, {".claude/settings.json": json.dumps({"autoMemoryDirectory": folder})})
+        assert previews(cli) == expected
+
+
+def test_openclaws_events_tell_their_time_where_the_table_does_not(cli):
+    path = openclaw_events(cli.home, read(SAMPLES / "openclaw.jsonl").splitlines())
+    with closing(sqlite3.connect(path)) as database, database:
+        database.executescript(
+            "ALTER TABLE transcript_events RENAME TO whole;"
+            "CREATE TABLE transcript_events AS SELECT session_id, seq, event_json, event_zstd FROM whole"
+        )
+        assert previews(cli) == [FIRST_PROMPT]
+        ingest(cli, only_id(cli))
+        message = {"role": "user", "content": "Still going"}
+        event = {"type": "message", "timestamp": datetime.now(timezone.utc).isoformat(), "message": message}
+        database.execute("INSERT INTO transcript_events VALUES (?, 99, ?, NULL)", (SESSION, json.dumps(event)))
+    assert previews(cli) == [] and "Still going" in cli("inbox", "show", SESSION).stdout
+
+
 def test_openclaws_database_with_compressed_events_and_heartbeats(cli):
     openclaw_events(cli.home, [*read(SAMPLES / "openclaw.jsonl").splitlines(), b"damaged"])
     assert previews(cli) == [FIRST_PROMPT]
@@ -314,7 +367,7 @@ def test_a_digest_keeps_slight_turns_as_context_but_not_upkeep(cli):
 
 def test_a_transcript_by_its_path(cli):
     place_sample(cli.home, "codex")
-    copy = append(cli.base / "copy.jsonl", sample_path(cli.home, "codex").read_bytes())
+    copy = append(cli.base / "copy.txt", sample_path(cli.home, "codex").read_bytes())
     assert FIRST_PROMPT in cli("inbox", "show", copy).stdout
     assert previews(cli) == [FIRST_PROMPT]
     other = append(cli.base / "other.jsonl", lines([{"price": 3}]))
@@ -345,7 +398,7 @@ def test_a_scan_that_runs_out_of_time_is_carried_on(cli, vault, context, monkeyp
 def test_unrecorded_work_follows_a_running_conversation(cli, context):
     def work(rows):
         found = unrecorded_work(context, [], str(converse(cli.home, rows, minutes_ago=0)), seconds=60)
-        return found.files, found.commands, found.since > 0
+        return len(found.files), found.commands, found.since > 0
 
     assert work(prompt("Look") + run("ls")) == (0, 0, False)
     assert work(task("Fix") + run("pytest") + edit("b.py")) == (2, 1, False)

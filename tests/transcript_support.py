@@ -46,8 +46,8 @@ def run(command, failed=False):
     return tool("Bash", failed, command=command)
 
 
-def edit(path, failed=False):
-    return tool("Edit", failed, file_path=str(path))
+def edit(path, failed=False, old="return None", new="return jars"):
+    return tool("Edit", failed, file_path=str(path), old_string=old, new_string=new)
 
 
 def closeout(body='{"task": "Fix it"}', options="", failed=False):
@@ -95,7 +95,7 @@ def place_sample(home, host):
 
 
 def openclaw_events(home, events, minutes_ago=60):
-    """Add events to OpenClaw's database: JSON as text, or compressed as bytes."""
+    """Add events to OpenClaw's database: JSON as text, or compressed as bytes. Returns the database's path."""
     path = home / ".openclaw/agents/main/agent/openclaw-agent.sqlite"
     path.parent.mkdir(parents=True, exist_ok=True)
     written = int(1000 * (time.time() - 60 * minutes_ago))

@@ -10,7 +10,7 @@ import time
 from obsidian_memory.errors import Failure
 from obsidian_memory.hosts import hook_state
 from obsidian_memory.vault.context import Context
-from obsidian_memory.vault.settings import setting
+from obsidian_memory.vault.settings import readable_settings, setting
 
 # Each event that we answer, and the setting that turns it off.
 EVENTS = {
@@ -53,7 +53,7 @@ def answer(event: str, workspace: str | None) -> dict[str, object]:
         received.append(True)
         if fields.get("stop_hook_active") or fields.get("is_interrupt"):
             return {}
-        if not setting(context.read_settings(), EVENTS[event]):
+        if not setting(readable_settings(context), EVENTS[event]):
             return {}
         from obsidian_memory.hosts.responses import respond
 

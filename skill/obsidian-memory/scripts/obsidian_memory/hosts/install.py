@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from obsidian_memory.errors import Failure, Refused
+from obsidian_memory.formats.transcripts.reader import CODEX
 from obsidian_memory.hosts import bundle, hook_file
-from obsidian_memory.hosts.places import CODEX, HOSTS, LAUNCHER, PROJECT, USER, Place, enabled_plugin, places
+from obsidian_memory.hosts.places import HOSTS, LAUNCHER, PROJECT, USER, Place, enabled_plugin, places
 from obsidian_memory.vault.context import APP, Context
 
 CODEX_APPROVAL = "start Codex and approve the hooks with /hooks"
@@ -73,6 +74,9 @@ class Plan:
         if plugin := enabled_plugin(scopes):
             command = "codex plugin remove" if place.host == CODEX else "claude plugin uninstall"
             self.notes.append(f"{place.host}: remove the plugin with: {command} {plugin}")
+        for other in scopes.values():
+            if other is not place and other.copy():
+                self.notes.append(f"{place.host}: another copy stays; remove it with: --uninstall {other.options}")
 
     def _put_skill(self, place: Place) -> Path:
         copy = place.copy()

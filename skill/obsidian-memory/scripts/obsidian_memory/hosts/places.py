@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from obsidian_memory.formats.text import read_text
+from obsidian_memory.formats.transcripts.reader import CLAUDE_CODE, CODEX, OPENCLAW
 from obsidian_memory.hosts import hook_file
 from obsidian_memory.hosts.hook import EVENTS
 from obsidian_memory.memory.transcripts.locate import claude_home, codex_home, openclaw_home
 from obsidian_memory.vault.context import APP, Context
 from obsidian_memory.vault.git import repository_root
 
-CLAUDE_CODE, CODEX, OPENCLAW = HOSTS = ("claude-code", "codex", "openclaw")
+HOSTS = (CLAUDE_CODE, CODEX, OPENCLAW)
 USER, PROJECT = SCOPES = ("user", "project")
 LAUNCHER = "scripts/memory_capture.py"
 

@@ -14,7 +14,7 @@ from obsidian_memory.hosts import hook_state
 from obsidian_memory.hosts.hook_state import Conversation
 from obsidian_memory.program import command_line
 from obsidian_memory.vault.context import Context
-from obsidian_memory.vault.settings import setting
+from obsidian_memory.vault.settings import readable_settings, setting
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 # Codex cuts the middle out of a text of over 10,000 bytes, and Claude Code moves a long one to a file.
 MAX_OUTPUT_BYTES = 8_900
-# With no file changed, fewer commands than this are a look around, not work.
+# With no real edit, fewer commands than this are a look around, not work.
 _WORK_COMMANDS = 5
 _TRANSCRIPT_SECONDS = {"SessionStart": 0.2, "Stop": 2.0}
 _GLANCE_BYTES = 2_000_000
@@ -124,7 +124,7 @@ def _inbox(context: Context, vaults: list[Vault], may_ingest: bool) -> str:
     counts = describe_counts(count_pending(vaults, len(found.items)))
     unread = f"{counted(found.unread, 'transcript')} not yet looked at" if found.unread else ""
     line = f"In the `inbox`: {'; '.join(filter(None, [counts, unread]))}." if counts or unread else ""
-    settings = context.read_settings()
+    settings = readable_settings(context)
     if may_ingest and found.items and setting(settings, "auto_ingest"):
         ids = ", ".join(item.id for item in found.items[: setting(settings, "auto_ingest_max")])
         line += (
@@ -184,9 +184,10 @@ def _reminder(context: Context, vaults: list[Vault], conversation: Conversation,
 
     work = unrecorded_work(context, vaults, path, _TRANSCRIPT_SECONDS["Stop"])
     key = f"reminder {work.since}"
-    if key in conversation.given or not (work.files or work.commands >= _WORK_COMMANDS):
+    if key in conversation.given or not (work.has_real_edit or work.commands >= _WORK_COMMANDS):
         return {}
-    done = f"changed {counted(work.files, 'file')}" if work.files else f"ran {counted(work.commands, 'command')}"
+    files, commands = counted(len(work.files), "file"), counted(work.commands, "command")
+    done = f"changed {files}" if work.has_real_edit else f"ran {commands}"
     reason = (
         f"obsidian-memory: this conversation {done} and recorded nothing. If it settled a decision, a fix or a lesson "
         f"that will matter later, record it with `{command_line()} closeout`. If not, or if the work goes on, "

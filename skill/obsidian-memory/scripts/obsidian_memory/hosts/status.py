@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 from obsidian_memory.errors import Failure
 from obsidian_memory.formats.text import read_text
+from obsidian_memory.formats.transcripts.reader import CODEX, OPENCLAW
 from obsidian_memory.hosts import bundle, hook_file, hook_state
 from obsidian_memory.hosts.hook import EVENTS
 from obsidian_memory.hosts.install import CODEX_APPROVAL, OPENCLAW_APPROVAL
-from obsidian_memory.hosts.places import CODEX, HOSTS, OPENCLAW, USER, Place, codex_config, enabled_plugin, places
+from obsidian_memory.hosts.places import HOSTS, USER, Place, codex_config, enabled_plugin, places
 from obsidian_memory.program import command_line
 from obsidian_memory.vault.context import APP, Context
 from obsidian_memory.vault.discover import (
@@ -110,7 +111,7 @@ class Status:
                 for event, command in hook_file.registered(file)
             ]
         except Failure as failure:
-            self._fault(str(failure).replace(" Nothing was written.", ""), f"install --host {host}")
+            self._fault(failure.cause, f"install --host {host}")
             return
         user = scopes[USER]
         holders = {place.scope: (place, copy) for place in scopes.values() if (copy := place.copy())}

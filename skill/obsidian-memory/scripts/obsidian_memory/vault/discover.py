@@ -65,7 +65,7 @@ def vaults_in_reach(context: Context, warnings: list[str]) -> list[Vault]:
     local = local_vault(context)
     try:
         wider = global_vault(context)
-    except MissingVault as error:
+    except Failure as error:
         if not local:
             raise
         warnings.append(f"the answer is incomplete: {error}")

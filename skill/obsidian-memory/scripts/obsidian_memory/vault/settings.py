@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from obsidian_memory.errors import Failure
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
+
+    from obsidian_memory.vault.context import Context
 
 MAX_COUNT = 100
 # name: (default, meaning). A setting is a switch when its default is a bool, else a count.
@@ -35,6 +39,14 @@ def setting(settings: Mapping[str, object], name: str) -> int:
     """The value in force: the stored one where it is valid, else the default. `status` reports the others."""
     value = parse(name, settings.get(name))
     return SETTINGS[name][0] if value is None else value
+
+
+def readable_settings(context: Context) -> Mapping[str, object]:
+    """For hooks, which a damaged file must not silence. `status` reports it."""
+    try:
+        return context.read_settings()
+    except Failure:
+        return {}
 
 
 def spell(name: str, value: int) -> str:

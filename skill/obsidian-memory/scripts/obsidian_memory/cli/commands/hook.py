@@ -14,6 +14,7 @@ Example:
 from __future__ import annotations
 
 import argparse
+import json
 
 from obsidian_memory.cli import options
 from obsidian_memory.cli.result import Result
@@ -28,4 +29,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, context: Context) -> Result:
     """Reached only when an option comes before the command; hosts get to `hook.main` without the parser."""
-    return Result(hook.answer(args.event, args.workspace), "")
+    output = hook.answer(args.event, args.workspace)
+    return Result(output, json.dumps(output, ensure_ascii=False) if output else "")

@@ -12,6 +12,7 @@ from argparse import ArgumentParser, Namespace
 
 from obsidian_memory.cli import options
 from obsidian_memory.cli.result import Result, receipt
+from obsidian_memory.memory.transcripts import recording
 from obsidian_memory.vault.context import Context
 from obsidian_memory.vault.discover import find_vault
 from obsidian_memory.vault.write import undo
@@ -23,5 +24,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, context: Context) -> Result:
-    label, outcome = undo(find_vault(context, args.workspace, args.use_global), args.dry_run)
-    return receipt(outcome, f"Undid {label}", [] if label else ["there is no write to undo"], undone=label or None)
+    vault = find_vault(context, args.workspace, args.use_global)
+    marks = recording.marks_of_last_write(vault)
+    label, outcome = undo(vault, args.dry_run)
+    notes = [] if label else ["there is no write to undo"]
+    if outcome.changes and not args.dry_run:
+        notes += recording.reopen(vault, marks)
+    return receipt(outcome, f"Undid {label}", notes, undone=label or None)

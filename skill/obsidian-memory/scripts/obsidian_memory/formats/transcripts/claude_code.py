@@ -12,6 +12,7 @@ from obsidian_memory.formats.transcripts.events import (
     Event,
     blocks_at,
     changed,
+    fixes_typo,
     object_at,
     said,
     text_at,
@@ -66,5 +67,6 @@ def _call(block: Row, cwd: str) -> list[Event]:
     if name in SHELLS:
         return [Event(COMMAND, text_at(given, "command"), call)]
     if name in EDITORS:
-        return changed(text_at(given, "file_path") or text_at(given, "notebook_path"), cwd, call)
+        path = text_at(given, "file_path") or text_at(given, "notebook_path")
+        return changed(path, cwd, call, fixes_typo(text_at(given, "old_string"), text_at(given, "new_string")))
     return [] if name == "Skill" else [Event(TOOL)]

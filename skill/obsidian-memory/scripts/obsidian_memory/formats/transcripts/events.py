@@ -20,12 +20,13 @@ FAILED = "failed"  # The command or change with this `id` failed.
 class Event:
     """`id` names a tool call, or a prompt where the host repeats it in forks. It may be empty."""
 
-    __slots__ = ("id", "kind", "text")
+    __slots__ = ("id", "is_typo_fix", "kind", "text")
 
-    def __init__(self, kind: str, text: str = "", id: str = "") -> None:
+    def __init__(self, kind: str, text: str = "", id: str = "", is_typo_fix: bool = False) -> None:
         self.kind = kind
         self.text = printable(text).strip()
         self.id = printable(id)
+        self.is_typo_fix = is_typo_fix
 
 
 def printable(text: str) -> str:
@@ -68,14 +69,26 @@ def said(kind: str, parts: list[str], id: str = "") -> list[Event]:
     return [event] if event.text else []
 
 
-def changed(path: str, cwd: str, call: str) -> list[Event]:
+def fixes_typo(old: str, new: str) -> bool:
+    """Whether an edit only adds, drops or replaces one letter of a word, or swaps two."""
+    at = next((at for at, (one, other) in enumerate(zip(old, new)) if one != other), min(len(old), len(new)))
+    before, old, new = old[:at], old[at:], new[at:]
+    is_in_word = before[-1:].isalpha() and (old[:1].isalpha() or new[:1].isalpha())
+    swapped = old[1:2] + old[:1] + old[2:]
+    return is_in_word and (new in (old[1:], swapped) or new[1:] in (old, old[1:]))
+
+
+def changed(path: str, cwd: str, call: str, is_typo_fix: bool = False) -> list[Event]:
     """The event for a written file. Inside the conversation's folder, its path is relative."""
     path = path.replace("\\", "/").removeprefix(cwd.replace("\\", "/").rstrip("/") + "/" if cwd else "")
-    return [Event(CHANGE, os.path.normpath(path).replace(os.sep, "/"), call)] if path else []
+    return [Event(CHANGE, os.path.normpath(path).replace(os.sep, "/"), call, is_typo_fix)] if path else []
 
 
 def patched(patch: str, cwd: str, call: str) -> list[Event]:
     """The events for a call of the `apply_patch` tool."""
     marks = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
-    paths = [line.partition(": ")[2].strip() for line in patch.splitlines() if line.startswith(marks)]
-    return [event for path in paths for event in changed(path, cwd, call)]
+    lines = patch.splitlines()
+    paths = [line.partition(": ")[2].strip() for line in lines if line.startswith(marks)]
+    old, new = ("\n".join(line[1:] for line in lines if line.startswith(sign)) for sign in "-+")
+    is_typo_fix = len(paths) == 1 and fixes_typo(old, new)
+    return [event for path in paths for event in changed(path, cwd, call, is_typo_fix)]

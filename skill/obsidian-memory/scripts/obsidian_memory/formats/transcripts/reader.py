@@ -42,17 +42,17 @@ class Transcript:
         self.bad_rows = 0
         self._rollout: codex.Rollout | None = None
 
-    def read(self, position: int = 0) -> Iterator[tuple[int, str, list[Event]]]:
-        """For each row: the position after it, its timestamp if that is text, and its events, often none."""
+    def read(self, position: int = 0) -> Iterator[tuple[int, Row, list[Event]]]:
+        """For each row: the position after it, the row, and its events, often none."""
         rows = self._rows(position)
         following = next(rows, None)
         while following:
             (end, row), following = following, next(rows, None)
             self.bad_rows += not row
-            yield end, text_at(row, "timestamp"), self._events(row, following[1] if following else {})
+            yield end, row, self._events(row, following[1] if following else {})
 
     def size(self, start: int, end: int) -> int:
-        """How many bytes of JSON lie between two positions."""
+        """How many bytes lie between two positions."""
         return database_size(self.path, self.session, start, end) if self.session else end - start
 
     def _rows(self, position: int) -> Iterator[tuple[int, Row]]:

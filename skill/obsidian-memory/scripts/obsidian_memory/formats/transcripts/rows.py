@@ -9,8 +9,10 @@ import errno
 import io
 import json
 import os
+import re
 import sqlite3
 from contextlib import closing
+from datetime import datetime
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,6 +46,16 @@ def file_rows(path: str, position: int = 0) -> Iterator[tuple[int, Row]]:
                 yield position, row
 
 
+def is_between_rows(path: str, position: int) -> bool:
+    """Whether reading can resume here, which it seldom can once the file has been rewritten."""
+    if not position or path.endswith(".zst"):
+        return True
+    with open(path, "rb") as file:
+        file.seek(position - 1)
+        around = file.read(2)
+    return around.startswith(b"\n") or around in (b"}", b"}\r", b"}\n")
+
+
 def database_rows(path: str, session: str, position: int = 0) -> Iterator[tuple[int, Row]]:
     """Positions count the session's events."""
     query = (
@@ -56,13 +68,34 @@ def database_rows(path: str, session: str, position: int = 0) -> Iterator[tuple[
 
 def database_sessions(path: str) -> list[tuple[str, int, float]]:
     """Each session's id, its last position, and when that was written."""
-    query = "SELECT session_id, max(seq) + 1, created_at / 1000.0 FROM transcript_events GROUP BY session_id"
-    return list(_query(path, query, ()))
+    query = (
+        "SELECT * FROM transcript_events"
+        " WHERE (session_id, seq) IN (SELECT session_id, max(seq) FROM transcript_events GROUP BY session_id)"
+    )
+    return [(last["session_id"], last["seq"] + 1, _written(path, dict(last))) for last in _query(path, query, ())]
+
+
+def _written(path: str, record: Row) -> float:
+    """The table's time spares us unpacking the event. Where it gives none, the event's own will do."""
+    if isinstance(record.get("created_at"), (int, float)):
+        return float(record["created_at"]) / 1000
+    _, row = next(database_rows(path, record["session_id"], record["seq"]))
+    return time_of(row) or os.path.getmtime(path)
+
+
+def time_of(row: Row) -> float | None:
+    """A row's timestamp, in seconds since 1970."""
+    # Before Python 3.11, neither a Z nor a fraction of just any length is understood.
+    text = re.sub(r"\.\d+", "", str(row.get("timestamp"))).replace("Z", "+00:00")
+    try:
+        return datetime.fromisoformat(text).astimezone().timestamp()
+    except (ValueError, OverflowError, OSError):
+        return None
 
 
 def database_size(path: str, session: str, start: int, end: int) -> int:
     query = (
-        "SELECT total(coalesce(length(CAST(event_json AS BLOB)), event_utf8_bytes)) FROM transcript_events"
+        "SELECT total(length(coalesce(CAST(event_json AS BLOB), event_zstd))) FROM transcript_events"
         " WHERE session_id = ? AND seq >= ? AND seq < ?"
     )
     return sum(int(size) for (size,) in _query(path, query, (session, start, end)))
@@ -72,6 +105,7 @@ def _query(path: str, query: str, values: tuple[object, ...]) -> Iterator[Any]:
     name = path.replace(os.sep, "/").replace("%", "%25").replace("?", "%3F").replace("#", "%23")
     try:
         with closing(sqlite3.connect(f"file:{name}?mode=ro", uri=True, timeout=0.2)) as database:
+            database.row_factory = sqlite3.Row
             yield from database.execute(query, values)
     except sqlite3.Error as error:  # To callers, a locked or damaged database is one more unreadable file.
         raise OSError(errno.EIO, str(error), path) from None

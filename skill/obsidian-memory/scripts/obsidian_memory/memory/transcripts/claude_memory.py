@@ -32,8 +32,11 @@ def project_folder(path: str) -> str:
     The file names it only by a slug, with a hyphen for all but letters and digits, so we search the disk for it.
     """
     slug = os.path.basename(os.path.dirname(os.path.dirname(path)))
-    root, rest = (os.sep, slug[1:]) if slug.startswith("-") else (f"{slug[:1]}:\\", slug[3:])
-    folders = _matches(root, rest)
+    parts = re.fullmatch(r"(?:([A-Za-z])-)?-(.*)", slug)
+    if not parts:  # The user has moved the memory of all projects to one folder.
+        return ""
+    drive, rest = parts.groups()
+    folders = _matches(f"{drive}:\\" if drive else os.sep, rest)
     return folders[0] if len(folders) == 1 else ""
 
 

@@ -6,11 +6,12 @@ import os
 import re
 import time
 import zlib
-from datetime import date, datetime
+from datetime import date
 
 from obsidian_memory.formats.text import counted, shorten
 from obsidian_memory.formats.transcripts.events import PROMPT, SLASH, printable
 from obsidian_memory.formats.transcripts.reader import Transcript
+from obsidian_memory.formats.transcripts.rows import is_between_rows, time_of
 from obsidian_memory.memory.transcripts.locate import Source
 from obsidian_memory.memory.transcripts.tally import Tally
 
@@ -84,13 +85,14 @@ class Conversation:
             return 0
         tally = self._resume(mark)
         masked = (tally.preview, tally.turn.preview)
-        transcript, last_time, modified = self.transcript(), "", self.source.modified
-        for end, timestamp, events in transcript.read(self.position):
+        transcript = self.transcript()
+        last_row: dict[str, object] = {}
+        for end, row, events in transcript.read(self.position):
             for event in events:
                 is_prompt = event.kind in (PROMPT, SLASH) and event.id
                 copied = bool(is_prompt) and is_copy(_fingerprint(event.id, transcript.cwd + event.text))
                 tally = tally.add(event, self.position, end, copied)
-                last_time = timestamp
+                last_row = row
             if self.position < mark <= end:
                 tally = Tally(end)
             self.position = end
@@ -98,11 +100,12 @@ class Conversation:
                 self.modified = None
                 break
         else:
-            self.modified = modified
+            self.modified = self.source.modified
             if self.position < mark <= self.source.size:  # The mark lies in a torn last line.
                 tally = Tally(self.position)
         self.size, self.mark, self.host, self.cwd = self.source.size, mark, transcript.host, transcript.cwd
-        self.date = _local_date(last_time) or self.date or date.fromtimestamp(modified).isoformat()
+        if (last_time := time_of(last_row)) or not self.date:
+            self.date = date.fromtimestamp(last_time or self.source.modified).isoformat()
         if tally.preview not in masked:
             tally.preview = self._preview_of(tally.preview)
         if tally.turn.preview not in masked:
@@ -112,13 +115,18 @@ class Conversation:
 
     def _resume(self, mark: int) -> Tally:
         """The tally to carry on from, with `position` set to match it."""
-        if self.source.size < self.size or (mark < self.mark):  # Rewritten, or the marks were deleted.
+        if mark < self.mark or self._is_rewritten():
             self.position = self.shown = 0
+            self.host = self.cwd = ""
             return Tally()
         if mark != self.mark and mark <= self.position:
             self.position = mark
             return Tally(mark)
         return self.tally
+
+    def _is_rewritten(self) -> bool:
+        source = self.source
+        return source.size < self.size or not (source.session or is_between_rows(source.path, self.position))
 
     def _describe(self, tally: Tally) -> None:
         total = tally.total()
@@ -157,11 +165,3 @@ class Conversation:
 
 def _fingerprint(prompt_id: str, text: str) -> bytes:
     return b"%s %x" % (prompt_id.encode(), zlib.crc32(text.encode()))
-
-
-def _local_date(timestamp: str) -> str:
-    try:
-        moment = datetime.fromisoformat(re.sub(r"\.\d+", "", timestamp).replace("Z", "+00:00"))
-        return moment.astimezone().date().isoformat()
-    except (ValueError, OverflowError, OSError):
-        return ""

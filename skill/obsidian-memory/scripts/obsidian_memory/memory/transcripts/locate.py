@@ -7,7 +7,10 @@ import stat
 import zlib
 from contextlib import suppress
 
-from obsidian_memory.formats.transcripts.rows import database_sessions
+from obsidian_memory.formats.text import read_text
+from obsidian_memory.formats.transcripts.events import printable, text_at
+from obsidian_memory.formats.transcripts.rows import database_sessions, parse_row
+from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import Context
 
 TYPE_CHECKING = False
@@ -34,7 +37,7 @@ class Source:
 
     @property
     def id(self) -> str:
-        return f"{zlib.crc32(os.fsencode(self.key)):08x}"
+        return short_id(self.key)
 
     @property
     def is_memory_file(self) -> bool:
@@ -44,6 +47,10 @@ class Source:
         """Whether the host knows this conversation by that id."""
         name = self.key.rpartition(os.sep)[2].removesuffix(".jsonl")
         return name == session or (name.startswith("rollout-") and name[-36:] == session)
+
+
+def short_id(key: str) -> str:
+    return f"{zlib.crc32(os.fsencode(key)):08x}"
 
 
 def claude_home(context: Context) -> str:
@@ -84,11 +91,30 @@ def _files(context: Context, warnings: list[str]) -> Iterator[str]:
             if path.endswith(".jsonl"):
                 yield path
             elif path.endswith(os.sep + "memory"):
-                yield from (file for file in _inside(path, warnings) if file.endswith(".md"))
+                yield from _memory_files(path, warnings)
+    if moved := _moved_memory_folder(context):
+        yield from _memory_files(moved, warnings)
     for name in ("archived_sessions", "sessions"):
         yield from _rollouts(os.path.join(codex_home(context), name), 3, warnings)
     for agent in _openclaw_agents(context, warnings):
         yield from (path for path in _inside(os.path.join(agent, "sessions"), warnings) if path.endswith(".jsonl"))
+
+
+def _moved_memory_folder(context: Context) -> str:
+    """Where the user's own settings send Claude Code's memory. A repository's settings are someone else's text."""
+    try:
+        settings = parse_row(read_text(os.path.join(claude_home(context), "settings.json")))
+    except OSError:
+        return ""
+    folder = printable(text_at(settings, "autoMemoryDirectory"))
+    return context.path(folder) if os.path.isabs(os.path.expanduser(folder)) else ""
+
+
+def _memory_files(folder: str, warnings: list[str]) -> list[str]:
+    """None from a vault or its memory/ folder, to which some people point the host: those notes are recorded."""
+    if any(os.path.isfile(os.path.join(root, layout.MARKER)) for root in (folder, os.path.join(folder, os.pardir))):
+        return []
+    return [path for path in _inside(folder, warnings) if path.endswith(".md")]
 
 
 def _rollouts(folder: str, depth: int, warnings: list[str]) -> Iterator[str]:

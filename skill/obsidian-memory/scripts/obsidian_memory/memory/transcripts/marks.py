@@ -19,28 +19,36 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
 FILE_NAME = "transcript-marks.jsonl"
-INGESTED, LIVE, SKIPPED = "ingested", "live", "skipped"
+INGESTED, LIVE, SKIPPED, UNDONE = "ingested", "live", "skipped", "undone"
 
 
 class Mark:
-    """The two sizes, of what was ingested and of its digest, are in bytes and in characters."""
+    """The two sizes, of what was ingested and of its digest, are in bytes and in characters.
 
-    __slots__ = ("digest_size", "how", "key", "position", "source_size", "time")
+    `write` names the closeout that ingested it, so that a later mark can say that this one was undone.
+    """
 
-    def __init__(self, time: float, key: str, how: str, position: int, source_size: int, digest_size: int) -> None:
+    __slots__ = ("digest_size", "how", "key", "position", "source_size", "time", "write")
+
+    def __init__(
+        self, time: float, key: str, how: str, position: int, source_size: int, digest_size: int, write: str
+    ) -> None:
         self.time = float(time)
         self.key = str(key)
         self.how = how
         self.position = int(position)
         self.source_size = int(source_size)
         self.digest_size = int(digest_size)
+        self.write = str(write)
 
 
 def read_marks(context: Context, vaults: Sequence[Vault], key: str = "") -> list[Mark]:
     """Oldest first. Given a key, the lines of other conversations are not parsed, which keeps a hook quick."""
     folders = [context.state_dir, *(vault.file(layout.PRIVATE_FOLDER) for vault in vaults)]
     needle = json.dumps(key) if key else ""
-    return sorted((mark for folder in folders for mark in _read(folder, needle)), key=lambda mark: mark.time)
+    marks = [mark for folder in folders for mark in _read(folder, needle)]
+    undone = {mark.write for mark in marks if mark.how == UNDONE}
+    return sorted((mark for mark in marks if mark.write not in undone), key=lambda mark: mark.time)
 
 
 def marks_in_force(context: Context, vaults: Sequence[Vault], key: str = "") -> dict[str, Mark]:
@@ -49,10 +57,10 @@ def marks_in_force(context: Context, vaults: Sequence[Vault], key: str = "") -> 
     return {mark.key: mark for mark in [*marks, *(mark for mark in marks if mark.how == SKIPPED)]}
 
 
-def add_mark(vault: Vault, key: str, how: str, position: int, sizes: tuple[int, int] = (0, 0)) -> None:
+def add_mark(vault: Vault, key: str, how: str, position: int, sizes: tuple[int, int] = (0, 0), write: str = "") -> None:
     """Raises OSError if neither the state folder nor the vault can be written."""
     # Starting with the newline keeps a line that a full disk tore from spoiling this one.
-    line = "\n" + json.dumps([time.time(), key, how, position, *sizes])
+    line = "\n" + json.dumps([time.time(), key, how, position, *sizes, write])
     try:
         make_private_folder(vault.context.state_dir)
         _append(vault.context.state_dir, line)

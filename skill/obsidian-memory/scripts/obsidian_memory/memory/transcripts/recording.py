@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from obsidian_memory.memory.transcripts.conversation import Conversation
-from obsidian_memory.memory.transcripts.locate import find_sources, running_sessions
-from obsidian_memory.memory.transcripts.marks import INGESTED, LIVE, SKIPPED, add_mark, read_marks
+from obsidian_memory.memory.transcripts.locate import find_sources, running_sessions, short_id
+from obsidian_memory.memory.transcripts.marks import INGESTED, LIVE, SKIPPED, UNDONE, Mark, add_mark, read_marks
 from obsidian_memory.vault.context import Context
+from obsidian_memory.vault.journal import Journal
 from obsidian_memory.vault.vault import Vault
 
 CHARACTERS_PER_TOKEN = 4
@@ -38,7 +40,7 @@ def mark_done(context: Context, vault: Vault, conversation: Conversation) -> lis
             source.size if source.is_memory_file else conversation.transcript().size(conversation.start, until)
         )
         sizes = source_size, sum(entry.size for entry in entries(conversation, until))
-        add_mark(vault, source.key, INGESTED, until, sizes)
+        add_mark(vault, source.key, INGESTED, until, sizes, _last_write(vault))
     except OSError as error:
         return [f"the notes are written, but {conversation.id} stays in the inbox ({error}). Run `inbox skip` on it."]
     return []
@@ -57,6 +59,25 @@ def mark_live(context: Context, vault: Vault) -> None:
 def skip(context: Context, vault: Vault, conversation: Conversation) -> None:
     """Never offer this conversation again, even if it is resumed."""
     add_mark(vault, conversation.source.key, SKIPPED, conversation.position)
+
+
+def marks_of_last_write(vault: Vault) -> list[Mark]:
+    """The marks that `undo` would take back with the notes."""
+    write = _last_write(vault)
+    return [mark for mark in read_marks(vault.context, [vault]) if write and mark.write == write]
+
+
+def reopen(vault: Vault, marks: list[Mark]) -> list[str]:
+    """Call once their write has been undone. Returns lines for the receipt."""
+    for mark in marks:
+        add_mark(vault, mark.key, UNDONE, mark.position, write=mark.write)
+    return [f"{short_id(mark.key)} waits in the inbox again" for mark in marks]
+
+
+def _last_write(vault: Vault) -> str:
+    """The undo history uses a number again after an undo, so the entry's time is part of the name."""
+    entries = Journal(vault.root).entries()
+    return f"{os.path.basename(entries[-1])}-{os.stat(entries[-1]).st_mtime_ns}" if entries else ""
 
 
 def compression(context: Context, vaults: Sequence[Vault]) -> Compression:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 # Change the number when the tables, or what is saved in them, change.
-FILE_NAME = "transcripts-1.sqlite"
+FILE_NAME = "transcripts-2.sqlite"
 # In the order of Conversation's arguments.
 FIELDS = "size, modified, mark, position, shown, host, cwd, date, preview, summary, substance, saved_tally"
 SCHEMA = f"""

@@ -35,7 +35,8 @@ class Turn:
         self.said = 0
         self.replied = 0
         self.commands = 0
-        self.files: list[int] = []
+        # For each call that has not failed, its files, and whether it did more to each than fix a typo.
+        self.changes: dict[str, list[tuple[int, bool]]] = {}
         self.roles: list[str] = []
 
     def add(self, event: Event) -> str:
@@ -53,7 +54,9 @@ class Turn:
             self.commands += role == roles.WORK
         elif event.kind == CHANGE and roles.is_work_file(event.text):
             role = roles.WORK
-            self.files.append(crc32(event.text.encode()))
+            self.changes.setdefault(event.id, []).append((crc32(event.text.encode()), not event.is_typo_fix))
+        elif event.kind == FAILED:
+            self.changes.pop(event.id, None)
         elif event.kind == TOOL:
             role = roles.LOOK
         if role and role not in self.roles:
@@ -66,7 +69,7 @@ class Turn:
         if self.is_copy:
             return False
         if not self.opening:
-            return bool(self.files)
+            return bool(self.changes)
         if roles.WORK in self.roles:
             return True
         return roles.TEND not in self.roles and (self.opening == PROMPT or self.replied > 0)
@@ -89,6 +92,7 @@ class Tally:
         self.dialogue = 0
         self.commands = 0
         self.files: list[int] = []
+        self.has_real_edit = False
         self.turn = Turn(position)
         # A closeout that has been called and has not failed so far: its call, and the position after it.
         self.closing: tuple[str, int] | None = None
@@ -129,7 +133,9 @@ class Tally:
             # One pasted log must not outweigh a day's work.
             self.dialogue += min(turn.said, 1000) + min(turn.replied, 2000)
             self.commands += turn.commands
-            self.files = sorted({*self.files, *turn.files})
+            changes = [change for call in turn.changes.values() for change in call]
+            self.files = sorted({*self.files, *(file for file, _ in changes)})
+            self.has_real_edit |= any(is_real for _, is_real in changes)
 
     def dumps(self) -> str:
         return json.dumps({**vars(self), "turn": vars(self.turn)})

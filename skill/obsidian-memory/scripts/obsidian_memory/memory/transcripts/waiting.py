@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 from obsidian_memory.errors import Failure
@@ -9,6 +10,7 @@ from obsidian_memory.memory.transcripts.conversation import NO_MARK, Conversatio
 from obsidian_memory.memory.transcripts.locate import SUFFIXES, Source, file_source, find_sources, running_sessions
 from obsidian_memory.memory.transcripts.marks import marks_in_force
 from obsidian_memory.memory.transcripts.registry import Registry
+from obsidian_memory.memory.transcripts.tally import Tally
 from obsidian_memory.vault.context import Context
 from obsidian_memory.vault.vault import Vault
 
@@ -29,16 +31,6 @@ class Waiting:
         self.unread = unread
         more = len(warnings) - MAX_WARNINGS
         self.warnings = warnings[:MAX_WARNINGS] + ([f"{more} more warnings about transcripts"] if more > 0 else [])
-
-
-class Work:
-    """What a conversation has done since its last closeout. `since` stays the same until the next one."""
-
-    def __init__(self, since: int = 0, prompts: int = 0, commands: int = 0, files: int = 0) -> None:
-        self.since = since
-        self.prompts = prompts
-        self.commands = commands
-        self.files = files
 
 
 def waiting(context: Context, vaults: Sequence[Vault], seconds: float | None = None) -> Waiting:
@@ -62,19 +54,19 @@ def waiting(context: Context, vaults: Sequence[Vault], seconds: float | None = N
 
 def find(context: Context, vaults: Sequence[Vault], name: str) -> Conversation | None:
     """The conversation with this id, this session id or this path, whether or not it waits, and for whichever vault."""
-    path = context.path(name) if name.endswith((*SUFFIXES, ".md")) and "\0" not in name else ""
+    path = "" if "\0" in name else context.path(name)
     sources = [
         source
         for source in find_sources(context, [])
         if source.id == name.lower() or source.path == path or source.is_session(name)
     ]
     if len(sources) > 1:
-        raise Failure(f"{name} could mean {' or '.join(each.session or each.path for each in sources)}. Give one.")
+        raise Failure(f"{name} could mean any of {len(sources)} conversations. Give an id from `inbox`, or a path.")
     warnings: list[str] = []
     if sources:
         with Registry(context, marks_in_force(context, vaults), warnings) as registry:
             conversation = registry.one(sources[0])
-    elif name.endswith(SUFFIXES):
+    elif name.endswith(SUFFIXES) or (os.path.isfile(path) and not path.endswith(".md")):
         conversation = _from_elsewhere(context, vaults, path)
     else:
         return None
@@ -83,17 +75,15 @@ def find(context: Context, vaults: Sequence[Vault], name: str) -> Conversation |
     return conversation
 
 
-def unrecorded_work(context: Context, vaults: Sequence[Vault], path: str, seconds: float) -> Work:
-    """The work in a running conversation. None is reported until the transcript has been read to its end."""
+def unrecorded_work(context: Context, vaults: Sequence[Vault], path: str, seconds: float) -> Tally:
+    """What a running conversation has done since its last closeout; nothing, until it has been read to its end."""
     source = file_source(context.path(path))
     if not source:
-        return Work()
+        return Tally()
     with Registry(context, marks_in_force(context, vaults, source.key), []) as registry:
         conversation = registry.one(source, time.monotonic() + seconds)
     total = conversation.tally.total()
-    if conversation.waits and conversation.is_current(conversation.mark):
-        return Work(total.since, total.prompts, total.commands, len(total.files))
-    return Work(total.since)
+    return total if conversation.waits and conversation.is_current(conversation.mark) else Tally(total.since)
 
 
 def _is_finished(source: Source, now: float, running: list[str]) -> bool:
