@@ -141,6 +141,12 @@ def test_no_secret_and_no_raw_text_is_shown_or_kept(cli):
         assert {stat.S_IMODE(path.stat().st_mode) for path in state_folder(cli).iterdir()} == {0o600}
 
 
+def test_terminal_colours_neither_show_nor_hide_a_secret(cli):
+    token = fake_token()
+    converse(cli.home, prompt(f"It printed \x1b[31m{token[:9]}\x1b[0m{token[9:]}\r\nWhy?"))
+    assert "User: It printed [redacted]\n  Why?" in cli("inbox", "show", only_id(cli)).stdout
+
+
 def test_what_was_read_is_not_read_again(cli):
     """B4."""
     path = converse(cli.home, task("Original"))

@@ -7,6 +7,7 @@ for the screen. Dialogue comes from the events where a rollout has any. Tool cal
 from __future__ import annotations
 
 import re
+from collections import deque
 
 from obsidian_memory.formats.transcripts.events import (
     COMMAND,
@@ -34,6 +35,8 @@ if TYPE_CHECKING:
 SHELLS = ("exec_command", "shell", "shell_command")
 HOST_TEXT = r"# AGENTS\.md instructions|<(\w+)[\s>].*</\1>\Z"
 EXIT_CODE = r"(?m)^(?:Process exited with code|Exit code:) -?[1-9]"
+# The two tellings of a call lie within this many events of each other.
+MAX_TOLD = 200
 
 
 class Rollout:
@@ -43,7 +46,7 @@ class Rollout:
         source = object_at(object_at(next(head, {}), "payload"), "source")
         self.is_subagent = "subagent" in source
         self.has_screen_events = _has_screen_events(head)
-        self.told: set[tuple[str, str, str]] = set()
+        self.told: deque[tuple[str, str, str]] = deque(maxlen=MAX_TOLD)
 
     def events(self, row: Row, following: Row, cwd: str) -> list[Event]:
         if self.is_subagent:  # The thread that started it tells what came of it.
@@ -64,9 +67,10 @@ class Rollout:
 
     def _is_new(self, event: Event) -> bool:
         telling = (event.kind, event.id, "" if event.kind == COMMAND else event.text)
-        new = not event.id or telling not in self.told
-        self.told.add(telling)
-        return new
+        if event.id and telling in self.told:
+            return False
+        self.told.append(telling)
+        return True
 
 
 def _has_screen_events(head: Iterator[Row]) -> bool:

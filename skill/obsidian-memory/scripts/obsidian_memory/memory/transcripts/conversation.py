@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import time
 import zlib
 from datetime import date
@@ -153,11 +152,12 @@ class Conversation:
     def masker(self) -> Callable[[str], str]:
         """Masks secrets, those in the project's .env files among them."""
         from obsidian_memory.formats.secrets.scan import mask
+        from obsidian_memory.memory.request import without_controls
         from obsidian_memory.vault.dotenv import project_secrets
         from obsidian_memory.vault.git import repository_root
 
         known = project_secrets(repository_root(self.cwd) or self.cwd) if os.path.isabs(self.cwd) else ()
-        return lambda text: mask(re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "", text), known)
+        return lambda text: mask("\n".join(without_controls(text).splitlines()), known)
 
     def _preview_of(self, text: str) -> str:
         return shorten(self.masker()(text), PREVIEW_LENGTH) if text else ""

@@ -21,6 +21,8 @@ from obsidian_memory.memory.transcripts import roles
 
 # A reply this long says something, even to a prompt that says nothing.
 TELLING_REPLY = 400
+# Later edits in one turn are not counted, which bounds the memory that it takes.
+MAX_EDITS = 5000
 
 
 class Turn:
@@ -54,7 +56,8 @@ class Turn:
             self.commands += role == roles.WORK
         elif event.kind == CHANGE and roles.is_work_file(event.text):
             role = roles.WORK
-            self.changes.setdefault(event.id, []).append((crc32(event.text.encode()), not event.is_typo_fix))
+            if len(self.changes) < MAX_EDITS:
+                self.changes.setdefault(event.id, []).append((crc32(event.text.encode()), not event.is_typo_fix))
         elif event.kind == FAILED:
             self.changes.pop(event.id, None)
         elif event.kind == TOOL:
@@ -91,7 +94,7 @@ class Tally:
         self.prompts = 0
         self.dialogue = 0
         self.commands = 0
-        self.files: list[int] = []
+        self.files: set[int] = set()
         self.has_real_edit = False
         self.turn = Turn(position)
         # A closeout that has been called and has not failed so far: its call, and the position after it.
@@ -134,15 +137,15 @@ class Tally:
             self.dialogue += min(turn.said, 1000) + min(turn.replied, 2000)
             self.commands += turn.commands
             changes = [change for call in turn.changes.values() for change in call]
-            self.files = sorted({*self.files, *(file for file, _ in changes)})
+            self.files.update(file for file, _ in changes)
             self.has_real_edit |= any(is_real for _, is_real in changes)
 
     def dumps(self) -> str:
-        return json.dumps({**vars(self), "turn": vars(self.turn)})
+        return json.dumps({**vars(self), "files": sorted(self.files), "turn": vars(self.turn)})
 
     @staticmethod
     def loads(text: str) -> Tally:
         tally, values = Tally(), json.loads(text)
         vars(tally.turn).update(values.pop("turn"))
-        vars(tally).update(values)
+        vars(tally).update(values, files=set(values["files"]))
         return tally
