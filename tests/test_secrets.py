@@ -54,6 +54,8 @@ eyJ«u30».eyJ«u60».«u43»
 kiln_«a40»
 kiln_live_«h40»
 zsk-«h48»
+pat«a14».«h64»
+ATATT3x«u90»=«Z8»
 """)
 PLACES = rows(r"""
 It worked with §.
@@ -66,6 +68,8 @@ https://kiln.test/run?v=§&dry=1
 | a | § |
 +§
 - [ ] Rotate § ^k3x9a1
+"\u001b[32m§\u001b[0m"
+args = ['run', '§']
 """)
 SECRETS = rows(r"""
 DB_PASSWORD=⟦«pw»⟧
@@ -126,6 +130,23 @@ It came back as ⟦«a20»0«a19»⟧ this time.
 把数据库密码改成了⟦«pw»⟧。
 新申请的key是⟦«h32»⟧。
 用 admin / ⟦«pw»⟧ 登录
+⟦«pw»⟧是跳板机的密码。
+密码【⟦«pw»⟧】
+We changed the password to↵⟦«pw»⟧ today.
+The password for the reporting↵database is ⟦«pw»⟧.
+The new password:↵↵~~~↵⟦«pw»⟧↵~~~
+If it asks for a password, enter ⟦«pw»⟧.
+We went with ⟦«pw»⟧ for the root password.
+Sam's password manager came up with ⟦«a20»⟧ this time.
+It came back as ⟦x«a20»-«a24»⟧ this time.
+memory/The password is ⟦«pw»⟧.md
+⟦AKIA«Z16»⟧:⟦«b40»⟧
+passwordProd: ⟦«pw»⟧
+password:↵  value: ⟦«pw»⟧
+secret = ''¦'⟦«h32»⟧''¦'
+kilnctl login --token \↵  ⟦«h32»⟧
+user;password↵app;⟦«pw»⟧
+https://kiln.test/reset-password/⟦«a40»⟧
 -----BEGIN RSA PRIVATE KEY-----↵⟦«b64»⟧↵⟦«b64»⟧↵⟦«b6»==⟧↵-----END RSA PRIVATE KEY-----
 > -----BEGIN PRIVATE KEY-----↵> ⟦«b64»⟧↵> ⟦«b64»⟧↵> -----END PRIVATE KEY-----↵Kept.
 "-----BEGIN PRIVATE KEY-----\n⟦«b64»\n«b64»\n«b8»⟧\n-----END PRIVATE KEY-----\n"
@@ -162,6 +183,22 @@ ssh-rsa AAAAB3Nza«b40»Pw== app@laptop
 ![chart](data:image/png;base64,«b9000»)
 "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 PASS: TestLogin2FA (0.02s)
+Login with GitHub and Office365 is broken.
+The access token is OAuth2AccessToken, and the secret is SecureString2 typed.
+Passwords are hashed with PBKDF2WithHmacSHA256.
+We changed the password from md5crypt to scrypt-N16384.
+Password reset: PR#4821
+Forgot password: Auth0Lock widget
+Use Keycloak24 for the password reset.
+Keycloak24是我们的密码服务。
+The seed phrase is shown once during onboarding.
+The compiler pass is mem2reg.
+We pass shard12 to the worker.
+Password changed in request «a20».
+Ask for the pass¦word to the box↵host: db01prod
+Recovery code: one-time
+token_sha256: «h64»
+See [[Keys|«h32»]] and change I«h40».
 密码是必填项，长度至少12位。
 密码使用bcrypt加密，令牌有效期是3600秒。
 API_KEY=<your-key>

@@ -8,19 +8,19 @@ from obsidian_memory.formats.secrets.view import LINE_BREAK, View, compiled
 
 _VALUE_FIELD = r"(?: [Vv]alue | string | content )"
 _QUOTE = r"""\\?["']"""
-_NEXT_FIELD = rf"(?: ,? (?: {LINE_BREAK} | \ ) | , | </(?:name|key)> (?: {LINE_BREAK} | \ )? < )"
+_NEXT_FIELD = rf"(?: [,:]? {LINE_BREAK} | ,\ ? | \  | </(?:name|key)> (?: {LINE_BREAK} | \ )? < )"
 _LINK = rf"""
     (?: {_QUOTE} | [`\]] | \*\* ){{0,2}}
     (?: (?P<field> {_NEXT_FIELD} (?: {_QUOTE} )? {_VALUE_FIELD} (?: {_QUOTE} )? \ ? [=:>]  # name: X, value:
                  | \ \{{ [^{{}}]{{0,200}}? \b default \ {{1,20}} =                                  # Terraform
                  | \ (?: --body | --value | --secret-string | -b ) [\ =] )
-      | (?: :\ ?&?[\w.\[\]]{{1,20}} | \ string | \[\] ) \ =                                         # a typed variable
+      | (?: :\ ?&?[\w.\[\]?]{{1,20}} | \ string | \[\] ) \ =                                        # a typed variable
       | [\ \t]{{0,40}} (?P<sign> := | => | \?= | ={{1,3}} | [:：＝] | \|\| | \?\? ) (?: \*\*(?=\ ) )?
         (?P<below> \ ? [|>]?-? {LINE_BREAK} )?
       | (?P<tag> (?: \ [\w:]{{1,20}}="[^"\n]{{0,40}}" ){{0,3}} > (?: <!\[CDATA\[ )? )
       | (?P<call> \( | (?<=["']) (?: , | \)\ (?: or | \|\| | \?\? ) ) ) (?= \ ? b? {_QUOTE} )
       | (?<!["']) \ {{0,40}} \|                                                                     # a table's cell
-      | (?P<space> [\ \t] )
+      | (?P<space> [\ \t] (?: \\{{1,2}} {LINE_BREAK} )? )
     ) [\ \t]{{0,40}}
     (?P<scheme> (?: {_QUOTE} | ` )? (?i: bearer | basic | token | api-?key | bot | ssws | key | oauth ) :? \ (?=\S) )?
 """

@@ -34,7 +34,7 @@ _PLACES = {
     b"securestring": r"(?i) ConvertTo-SecureString\  (?: -String\  )?",
     b"htpasswd -": r"htpasswd\ -\w*b\w* (?: \ -\w+ )* (?: \ \S*[./]\S* )? \ [\w-]+\ ",
     b"getconnection(": r"""getConnection\( [^,\n]+, [^,\n]+, \ ? (?=\\?")""",
-    b" code": r"(?i) \b (?: recovery | backup ) \ codes? (?: : | \ is | \ are ) :? \ ",
+    b" code": r"(?i) \b (?: recovery | backup ) \ codes? (?: : | \ is | \ are ) :? [\s>*-]{1,20} (?=\S*\d)",
     b":5432:": r":5432: [\w*-]+ : [\w*-]+ :",
     b"echo ": r"""echo\  (?: -n\  )? (?: ["']?\w+: (?=.*chpasswd) )?
         (?= \S+\ ?\|\ ? (?: sudo\ -S | (?:sudo\ )?chpasswd | kinit | [^|\n]* (?: --stdin | -password-stdin ) ) )""",

@@ -30,9 +30,10 @@ _REFERENCE = r"""
   | \$ (?: \d\w?\$ | argon2 ) .*                                                             # a password's hash
   | \*\..* | .* (?: \[ \^? (?: A-Z | a-z | 0-9 ) | \(\?[:=!] ) .*                            # a pattern
   | \^[a-z0-9-]+                                                                             # a block id
-  | (?: /(?:[a-z_.]|Users)[\w.-]* ){2,} /? | [A-Za-z]:\\.* | [a-z_.-]+ (?: /[a-z_.][a-z0-9_.-]* )+ (?: \#[\w-]+ )?
-  | [\w./-]+ \. (?: pem|key|json|txt|env|ya?ml|p12|pfx|jks|crt|pub|md|py|[jt]sx?|sh|xml|toml|conf|java|go|rs|kdbx|gpg )
-    (?: :\d+ )?                                                                              # paths and files
+  | (?: /(?:[a-z_.]|Users)[\w.-]* ){2,} /? | /[a-z-]+ \?\w+=.* | [A-Za-z]:\\.*
+  | [a-z_.-]+ (?: /[a-z_.][a-z0-9_.-]* )+ (?: \#[\w-]+ )?
+  | [\w./-]+ \. (?: pem|key|json|txt|env|ya?ml|p12|pfx|jks|crt|pub|md|py|[jt]sx?|sh|xml|toml|conf|java|go|rs|kdbx|gpg
+                | css|html|png|log ) (?: :\d+ )?                                             # paths and files
 """
 _CODE = r"""
     [!*&@]? [A-Za-z_][\w$]* (?: (?: \??\. | :: | -> ) [A-Za-z_][\w$]* )* [(\[<] .*
@@ -42,11 +43,13 @@ _CODE = r"""
 _TERM = r"""(?i)
     (?: argon|sha|md|aes|rsa|pbkdf|[hrep]s|base|utf|oauth|auth|ed|x|pkcs|ipv|tlsv?|ssl|https?|fido|chacha|iso|rfc|nist
       | fips|u?int|float|varchar|char|bytes?|python|win|log|ec|secp|krb|[ks]|ntlmv|saml|uuidv?|latin|cp|\w+-sha
-    ) -? \d+ [a-z]{0,3} \d? (?: [-_./+] \w+ )*
-  | (?: 1password | 2fa | v\d+ | q[1-4] | p\d\d ) (?: [-./] \w+ )*
+      | [bs]crypt | sm | py
+    ) -? [vn]? \d{1,5} (?: [a-z]{1,3} \d? | (?-i: (?: [A-Z]{0,4} [a-z]{3,9} (?![a-z]) ){1,3} (?: [A-Z]{3} \d* )? ) )?
+    (?: [-_./+] \w+ )*
+  | (?: 1password | 2fa | v\d+ | q[1-4] | p\d\d? ) (?: [-./] \w+ )*
   | [~<>]? \d [\d.,:/+%-]* (?: [a-z]{1,3} | (?:char|digit|bit|byte|day|hour|min|sec|week|month|year|word|token)[a-z]* )?
     (?: [-/] [a-z]+ )*
-  | \d{4}-\d\d-\d\d .* | (?-i: [A-Z]+ | [a-z]+ ) (?: -\d{1,5} )+
+  | \d{4}-\d\d-\d\d .* | (?-i: [A-Z]+ | [a-z]+ ) (?: -\d{1,5} )+ | (?: pr | mr | issue | bug ) [\#!] \d+
   | [\w.+-]+ @ [\w-]+ (?: \.[a-z]{2,} )+ | [\w-]+ (?: \.[\w-]+ )* \.[a-z]{2,8} (?: :\d+ )?
   | (?-i: [A-Z][A-Z0-9]* (?: _[A-Z0-9]+ )+ | [a-z_-]+ = .* | [@\#] [a-z0-9_-]+ )
 """
@@ -54,6 +57,7 @@ SMALL_WORDS = words("""
     a an the is are was were be been not no in on at to of for from by with as and or but if it its this that you your
     we our must should can will has have do does see use enter please never always only also still very same just kept
     written down up out too long short safe somewhere every each more than when then else
+    once during after before about into until per via without which there they their any all one words characters
 """)
 
 
@@ -83,8 +87,18 @@ def is_hex(value: str) -> bool:
     return not value.lower().strip("0123456789abcdef-")
 
 
+def is_long_hex(value: str) -> bool:
+    return len(value) >= 24 and is_hex(value)
+
+
 def has_both_cases(value: str) -> bool:
     return not value.islower() and not value.isupper() and value.lower() != value
+
+
+def is_scrambled(value: str, shortest: int = 16) -> bool:
+    """Random, with many letters of each case: unlike hashes, most ids, and names with a hash in them."""
+    rarer_case = min(sum(map(str.isupper, value)), sum(map(str.islower, value)))
+    return rarer_case * 7 >= len(value) and is_random(value, shortest) and not is_hex(value[2:])
 
 
 def is_stand_in(value: str) -> bool:
@@ -117,7 +131,7 @@ def is_password(value: str) -> bool:
     """Would this stand out in a sentence as something no one would write but as a password?"""
     if len(value) < 6 or not value.isascii() or value.lower() == value.upper() or " " in value:
         return False
-    if value.isalnum() and has_both_cases(value) and len(value) >= 10:
+    if value.isalnum() and has_both_cases(value) and len(value) >= 8:
         is_choppy = value.isalpha() and len(parts(value)) * 3 >= len(value) and oddness(value) > 0.3
         if is_choppy or is_random(value, 10):
             return True
@@ -130,9 +144,15 @@ def is_password(value: str) -> bool:
     return bool(compiled(r"\d | [!@\#$%^&*?+~] .* \w").search(value.strip("*"))) or is_random(value, 12)
 
 
+def is_made_up(value: str) -> bool:
+    """More than `is_password` asks, for where a name with a version is as likely: `Walnut31`, but not `WebAuthn2`."""
+    return is_password(value) and (is_random(value, 10) or bool(compiled(r"\d.*\d | [!@\#$%*]").search(value)))
+
+
 def is_passphrase(value: str, fewest: int) -> bool:
     """Several words in a row that make no sentence."""
     if not compiled(r"[A-Za-z]{2,12}\d{0,4} (?: [-\ .] (?: [A-Za-z]{2,12}\d{0,4} | \d{1,4} ) )+").fullmatch(value):
         return False
     said = compiled(r"[-\ .]").split(value.lower())
-    return len(said) >= fewest and sum(word in SMALL_WORDS for word in said) <= len(said) // 12
+    allowed = len(said) // 6 if len(said) >= 12 else 0  # the word lists of wallets hold a few small words
+    return len(said) >= fewest and sum(word in SMALL_WORDS for word in said) <= allowed

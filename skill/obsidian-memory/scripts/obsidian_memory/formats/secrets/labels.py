@@ -11,6 +11,7 @@ from obsidian_memory.formats.secrets.logins import login_password
 from obsidian_memory.formats.secrets.prose import told_value
 from obsidian_memory.formats.secrets.tables import column_values
 from obsidian_memory.formats.secrets.values import whole_end
+from obsidian_memory.formats.secrets.view import compiled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ def labelled_values(view: View) -> Iterator[Span]:
             or told_value(view, start, end, kind)
         )
         # A link to a note about passwords must survive, so inside one only a random value counts.
-        if value and (not view.is_in_wikilink(start) or is_random(value.text, 12)):
+        if value and (not view.is_in_wikilink(start) or (kind != names.KEY and is_random(value.text, 12))):
             done = whole_end(view.text, value)
             yield value.start, done, kind
         if start >= table_done:
@@ -53,7 +54,7 @@ def _english_labels(view: View) -> Iterator[Span]:
         name = text[start:done].rstrip(".-")
         kind = names.name_kind(name)
         # In a sentence the word before may belong to the name: "API key", "cache key", "seed phrase".
-        if name.lower() in ("key", "token", "phrase", "pass") and text[start - 1 : start] == " ":
+        if name.lower() in ("key", "token", "phrase", "pass", "password") and text[start - 1 : start] == " ":
             kind = names.name_kind(f"{view.before(start - 1, 14).rpartition(' ')[2]} {name.lower()}")
         if kind and not _means_something_else(view, start, name):
             yield start, start + len(name), kind
@@ -66,7 +67,7 @@ def _means_something_else(view: View, start: int, name: str) -> bool:
     if name.lower().endswith("pw") and view.text.startswith(("= ", "== "), start + len(name)):
         return True
     if name == "passwd":
-        return view.before(start, 1) == "/" or view.after(start, 8)[-2:].lstrip().isalpha()
+        return view.before(start, 1) == "/" or bool(compiled(r"passwd\ (?!is\ |for\ )[a-z]").match(view.text, start))
     return name == "secret" and view.before(start, 1) == ":"
 
 

@@ -13,11 +13,12 @@ if TYPE_CHECKING:
 
     from obsidian_memory.formats.secrets.view import Span, View
 
-_USER = r"""["'`]? [\w.@+-]{2,60} ["'`]?"""
+# A capital begins the name of a product, as in "with GitHub and Office365", more often than that of a user.
+_USER = r"""["'`]? (?: [a-z0-9] | Admin | (?<=as\ )[A-Z] | [A-Z](?=[\w.]*[@_]) ) [\w.@+-]{1,60} ["'`]?"""
 _AND = r"(?: \ ?/\ ? | : | \  (?: with | and | using ) \  )"
 _IN_CODE = r"""\ ?[=:]?\ ? \w{0,30} \( \ ? \\?["'] [^"'\n]{1,60} ["'], \ ? (?= \\?["'] )"""
 _IN_PROSE = rf"[^\n.。]{{0,40}}? (?: [:：=是为] | \b (?: is | are | with | as ) ) \*{{0,2}} \ ? {_USER} {_AND}"
-_SIGN_IN = r"(?i: \b (?: log | sign ) (?: s | ed | ged | ging | ing )? ) \Z"
+_SIGN_IN = r"(?i: \b (?: log | sign | ssh ) (?: s | ed | ged | ging | ing )? ) \Z"
 _BEFORE_CHINESE_VERB = rf"用 \ ? {_USER} {_AND} (?= [!-~]+ \ ?\Z )"
 
 

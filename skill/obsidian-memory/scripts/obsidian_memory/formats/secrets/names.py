@@ -25,12 +25,12 @@ CHINESE = {
 }  # fmt: skip
 
 _KINDS = {
-    **dict.fromkeys(words("password passwd pass pwd pw passcode psk"), PASSWORD),
+    **dict.fromkeys(words("password passwords passwd pass pwd pw passcode psk"), PASSWORD),
     **dict.fromkeys(words("requirepass masterauth storepass keypass dbpass userpass rootpw bindpw"), PASSWORD),
     **dict.fromkeys(words("passphrase mnemonic"), PASSPHRASE),
     **dict.fromkeys(words("secret token"), CREDENTIAL),
     **dict.fromkeys(words("auth authorization credential credentials cred creds login"), LOGIN),
-    **dict.fromkeys(words("key keys tokens secrets passwords"), KEY),
+    **dict.fromkeys(words("key keys tokens secrets"), KEY),
     "pin": PIN,
 }
 _SECRET_KEYS = words("""
@@ -47,13 +47,15 @@ _ABOUT = words("""
     file path dir url uri endpoint name id ids env var ref arn length len size count limit ttl timeout expiry expires
     expiration type kind hash hashed digest fingerprint field label header prefix pattern regex policy reset hint prompt
     format algorithm method mode provider version address user username error message enabled required at budget usage
-    input placeholder class store source command cmd helper scope chars rotation encoder hasher strength
+    input placeholder class store source command cmd helper scope chars rotation encoder hasher strength sha md
+    checksum
 """)
+_WHICH = words("value prod production staging stage dev test live local old new")
 # Words that present a random string as a name or a checksum.
 _PUBLIC_WORDS = words("""
     id ids uid uuid guid cid kid jti hash sha md commit digest checksum integrity fingerprint thumbprint etag nonce
-    cursor public pub pubkey publickey publishable pk sitekey address wallet tx txn transaction trace span request req
-    msg message toolu call chatcmpl cmpl resp run thread asst file org user cus price sub pi cs evt acct ssh ecdsa
+    cursor public pub pubkey publickey publishable pk phc sitekey address wallet tx txn transaction trace span request
+    req msg message toolu call chatcmpl cmpl resp run thread asst file org user cus price sub pi cs evt acct ssh ecdsa
     base encoded cache revision rev version build image doc document folder sheet signature sig salt boundary
     verification challenge state job task order batch upload object ref dkim tenant acc account customer cust project
     prj team workspace event invoice inv payment txid item record device deployment dpl sess session conv conversation
@@ -73,7 +75,7 @@ def name_kind(name: str) -> str:
         if not _ABOUT.isdisjoint(rest) or len(rest) > 2:
             return ""
         # In `DB_PASSWORD_PROD` the last word only says which password, but in `tokenCache` it names another thing.
-        return KEY if kind and rest and not name.isupper() and rest != ["value"] else kind
+        return KEY if kind and not name.isupper() and not _WHICH.issuperset(rest) else kind
     return ""
 
 
@@ -88,11 +90,11 @@ def _word_kind(previous: str, word: str) -> str | None:
     """None for a word that is no label; "" for a label that the word before it makes harmless."""
     if word == "phrase":
         return PASSPHRASE if previous in ("pass", "seed", "recovery", "secret", "mnemonic") else None
-    if word == "pass" and previous in ("first", "second", "last", "next", "one", "single", "render", "boarding"):
+    if word == "pass" and previous in ("first", "second", "last", "next", "one", "single", "test", "tests"):
         return ""
     if word in ("key", "keys", "token") and previous in _PLAIN_KEYS:
         return ""
-    if word in ("password", "passwd") and previous in ("hashed", "encrypted", "has", "is", "forgot"):
+    if word in ("password", "passwd") and previous in ("hashed", "encrypted", "has", "forgot"):
         return ""
     if word.endswith("key") and (word[:-3] or previous) in _SECRET_KEYS:
         return CREDENTIAL

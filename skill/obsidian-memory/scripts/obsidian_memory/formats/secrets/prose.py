@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 from obsidian_memory.formats.secrets import evidence, sentences
-from obsidian_memory.formats.secrets.names import CREDENTIAL, KEY, LOGIN, PIN
-from obsidian_memory.formats.secrets.values import Value, is_secret, read_passphrase, read_value
+from obsidian_memory.formats.secrets.names import CREDENTIAL, KEY, LOGIN, PASSWORD, PIN, is_public_name
+from obsidian_memory.formats.secrets.values import SHORTEST_KEY, Value, is_secret, read_passphrase, read_value
 from obsidian_memory.formats.secrets.view import LINE_BREAK, View, compiled
 
 _REACH = 120
 _MOST_WORDS = 14
 _PIECE = r"""
     [\ \t]* (?: (?P<is> ['’]s \b )
-              | (?P<word> [bru]?\\?["'] | [`“‘「] | (?: \*\* | --? ) \w | [!\#-&*+/-9<?-\[^-{~] )
-              | [-=]> | [^\x00-\x7f]+? (?= [\x00-\x7f“‘「] | \Z ) | \S )
+              | (?P<word> [bru]?\\?["'] | [`“‘「【] | (?: \*\* | --? ) \w | [!\#-&*+/-9<?-\[^-{~] )
+              | [-=]> | [^\x00-\x7f]+? (?= [\x00-\x7f“‘「【] | \Z ) | \S )
 """
-_NEXT_LINE = rf"\**\ ? (?: {LINE_BREAK} ){{1,2}} (?: ```\w{{0,10}} {LINE_BREAK} )? (?: -\ )?"
-_VALUE_FIRST = r"""
-    (?<![^\s(]) (\S{6,120}) \  (?: (?: is | as | was ) \  (?: the | our | my | your | its | a ) \  | \( (?: the\  )? )
-    (?: [\w-]+ \  ){0,3} \Z
+_NEXT_LINE = rf"\**\ ? (?: {LINE_BREAK} ){{1,2}} (?: [`~]{{3}} \w{{0,10}} {LINE_BREAK} )? (?: -\ )?"
+_WRAP = rf"\ ? {LINE_BREAK} (?= \S )"
+_THE = r"\  (?: the | our | my | your | its | a ) \ "
+# The loose links also follow the name of a tool, as in "use zxcvbn4 for the password".
+_VALUE_FIRST = rf"""
+    (?<![!-'*-~]) ([!-~]{{6,120}})
+    (?: \  (?: is | as | was ) {_THE} | \ \( (?: the\  )?
+      | (?P<loose> \ for {_THE} | \ ? (?: 是 (?: [^\ -~，。]{{0,8}} 的 )? | 作为 | 这个 ) )
+    ) (?: [\w-]+ \  ){{0,3}} \Z
 """
+_CANDIDATE = r"(?<![!-&*-~]) [A-Za-z0-9] [A-Za-z0-9!\#$%&*@^]{9,63} (?! [\w/=+(-] | \.\w )"
 _COUNTED = r"% | \  (?! (?: for | and | now | on | in | until | but | so | if | as ) \b ) [a-z]"
 
 
@@ -27,9 +33,15 @@ def told_value(view: View, start: int, end: int, kind: str) -> Value | None:
     kind = KEY if kind == LOGIN else kind
     rest = view.after(end, _REACH)
     at = end + len(rest) - len(rest.lstrip("*`"))
-    if view.text[start].isascii() and not _may_go_on(rest[at - end :]):
-        return None
-    return _value_after(view, start, at, end + len(rest), kind) or _value_before(view, start, at, kind)
+    value = None
+    if not view.text[start].isascii() or _may_go_on(rest[at - end :]):
+        if kind != KEY or _has_room_for_a_key(rest):
+            value = _value_after(view, start, at, end + len(rest), kind)
+        value = value or _value_before(view, start, at, kind)
+    if view.text[start:end] == "pass":  # tests pass, compilers make passes, and callers pass arguments
+        is_verb = value and value.start <= end + 2 and "user" not in view.before(start, 60).lower()
+        return value if value and not is_verb and evidence.is_made_up(value.text) else None
+    return value or (_random_value_near(view, start, end) if kind == PASSWORD else None)
 
 
 def _may_go_on(rest: str) -> bool:
@@ -37,7 +49,15 @@ def _may_go_on(rest: str) -> bool:
     following = rest[1:].partition(" ")[0].rstrip(".,")
     if rest.startswith(" ") and following.isalpha() and following.islower() and following.isascii():
         return sentences.goes_on(following) or len(following) >= 16
-    return not rest or rest.startswith((" ", ", ", ":", "'s ", ". ", ")")) or rest == "." or not rest[0].isascii()
+    if rest.startswith("."):
+        return not rest[1:2].isalnum()
+    return rest in ("", "\r") or rest.startswith((" ", ", ", ":", "'s ", ")")) or not rest[0].isascii()
+
+
+def _has_room_for_a_key(rest: str) -> bool:
+    """Most sentences with "key" in them hold no word that is long enough, and do not point to the next line."""
+    said = rest.rstrip("* \r").split()
+    return not said or said[-1].endswith((":", "：", "is")) or max(map(len, said)) >= SHORTEST_KEY
 
 
 def _value_after(view: View, label: int, at: int, limit: int, kind: str) -> Value | None:
@@ -49,6 +69,9 @@ def _value_after(view: View, label: int, at: int, limit: int, kind: str) -> Valu
             value = read_value(text, below.end())
             meant = sentences.leads_to_value(said, before) if said else not below[0].endswith("- ")
             return _accept(view, value, kind) if meant and view.ends_line(value.end + len(value.quote)) else None
+        wrap = compiled(_WRAP).match(text, at) if at + 2 >= limit else None
+        if wrap and sentences.runs_on(said, view.after(wrap.end(), 40)):
+            at, limit = wrap.end(), wrap.end() + len(view.after(wrap.end(), _REACH))
         piece = compiled(_PIECE).match(text, at, limit)
         if not piece:
             break
@@ -75,6 +98,8 @@ def _opens_well(text: str, label: int, word: str) -> bool:
 def _accept(view: View, value: Value, kind: str, linked: bool = True) -> Value | None:
     """`linked` says that a word such as "is" stands between the label and the value."""
     text = view.text
+    if value.text.endswith(".md") and evidence.is_made_up(value.text[:-3]):  # the sentence is a note's name
+        value = Value(text, value.start, value.end - 3)
     if view.after(value.end, 4).lstrip().startswith(sentences.CHINESE_NOUNS) and not evidence.is_random(value.text, 12):
         return None
     if value.text.isdigit() and compiled(_COUNTED).match(text, value.end):
@@ -83,21 +108,40 @@ def _accept(view: View, value: Value, kind: str, linked: bool = True) -> Value |
         return None  # a commit, or the fingerprint of a public key
     if kind == PIN and not linked and view.before(value.start, 4) != "PIN ":
         return None
-    quoted = linked and value.quote in ('"', '\\"', "'", "“", "「")
-    made_up = linked and len(value.text) >= 10 and evidence.has_both_cases(value.text)
-    if is_secret(kind, value.text, literal=made_up if kind == CREDENTIAL else quoted):
+    if kind == CREDENTIAL:
+        literal = len(value.text) >= 10 and evidence.has_both_cases(value.text) and evidence.is_made_up(value.text)
+    else:
+        literal = value.quote in ('"', '\\"', "'", "“", "「")
+    if is_secret(kind, value.text, literal=linked and literal):
         return value
     return read_passphrase(text, value, kind) if linked else None
 
 
 def _value_before(view: View, start: int, end: int, kind: str) -> Value | None:
     before = view.before(start, 160)
-    if not any(word in before[-50:] for word in (" as ", " is ", " was ", " (")):
+    if not any(word in before[-50:] for word in (" as ", " is ", " was ", " for ", " (", "是", "作为", "这个")):
         return None
     told = compiled(_VALUE_FIRST).search(before)
-    if not told or view.after(end, 2)[1:].isupper():
-        return None
+    following = view.after(end, 7)
+    if not told or following[1:2].isupper() or following.startswith((" reset", *sentences.CHINESE_NOUNS)):
+        return None  # the label is a part of another thing's name
     value = read_value(view.text, start - len(before) + told.start())
     if "(" in told[0][len(told[1]) :] and not view.text.startswith(")", end):
         return None
+    if told["loose"] and not evidence.is_made_up(value.text):
+        return None
     return value if is_secret(kind, value.text) else None
+
+
+def _random_value_near(view: View, start: int, end: int) -> Value | None:
+    """However a sentence about a password is put, a random word in it is the password, unless it is called an id."""
+    first = start - len(view.before(start, 80).rpartition(". ")[2])
+    last = end + len(view.after(end, _REACH).partition(". ")[0])
+    for found in compiled(_CANDIDATE).finditer(view.text, first, last + _REACH):
+        if found.start() >= last:
+            break
+        word = found[0]
+        is_likely = evidence.is_scrambled(word, 10) and is_secret(PASSWORD, word) and not evidence.is_term(word)
+        if is_likely and not is_public_name(view.before(found.start(), 20)):
+            return Value(view.text, *found.span())
+    return None

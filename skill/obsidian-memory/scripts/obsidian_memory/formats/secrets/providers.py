@@ -11,10 +11,10 @@ TOKEN = r"""
           | PMAK- | NRAK- | CFPAT- | AGE-SECRET-KEY-1 | tskey- | dckr_pat_ | rubygems_ | pul- | sntry[su]_ | xkeysib-
           | lsv2_ | pscale_ | sq[uap]_ | bkua_ | rnd_ | re_ | nfp_ | fm[12][ar]?_ | HRKU- | AVNS_ | npg_ | sk[-_.]
           | 1//0 | eyJrIjoi | ops_eyJ | ABSK | CLOJARS_ | EZ[AT]K | FLWSECK[-_] | sgp_ | SWMTKN-1-
-          | dt0[cs]\d\d\. | y0_ | ALTAK- | mlsn\. | e2b_ | sl\.(?:u\.)?
+          | dt0[cs]\d\d\. | y0_ | ALTAK- | mlsn\. | e2b_ | api_org_ | sl\.(?:u\.)?
           | EAA[A-Za-z] (?=[\w-]{60}) | t-g (?=\w{36})
           | oy2 (?=[a-z0-9]{43}(?![A-Za-z0-9])) | cio (?=[A-Za-z0-9]{32}(?![A-Za-z0-9]))
-          | (?: dapi | key- | fc- ) (?=[0-9a-f]{32}(?![A-Za-z0-9])) | pat (?=\w{14}\.[0-9a-f]{64})
+          | (?: dapi | key- | fc- ) (?=[0-9a-f]{32}(?![A-Za-z0-9])) | pat \w{14} \. (?=[0-9a-f]{64})
         ) (?P<tail> [\w-]{16,} (?: \.[\w-]{10,} )* )
       | (?: A[KS]IA | ABIA ) [A-Z0-9]{16} (?![A-Za-z0-9])
       | LTAI [A-Za-z0-9]{12,20} (?![A-Za-z0-9]) | AKID [A-Za-z0-9]{32} (?![A-Za-z0-9]) | AKLT [\w-]{20,}

@@ -2,32 +2,34 @@
 
 from __future__ import annotations
 
-from obsidian_memory.formats.secrets.view import words
+from obsidian_memory.formats.secrets.view import compiled, words
 
 # The value comes after one of these.
-_LINKS = words("is was are be now still it's becomes became remains reads equals currently just : = - -> => → — –")
-_CHINESE_LINKS = ("是", "为", "為", "成", "：", "用", "了", "填", "叫", "即", "（", "如下")
+_LINKS = words("""
+    is was are be being now still it's becomes became remains reads equals currently just enter : = - -> => → — –
+""")
+_CHINESE_LINKS = ("是", "为", "為", "成", "：", "用", "了", "填", "叫", "即", "（", "】", "如下", "输入")
 _CHANGES = ("set", "chang", "rotat", "updat", "switch", "default", "revert", "roll", "replac", "went")
 # After the label these go on about the same thing. Another word makes it "password policy" or "token cache".
 _GOES_ON = _LINKS | words("""
     for of on to in into at from with i we you they he she that which has had have got will should must would here there
-    used set changed reset rotated updated generated created issued value today again too back stays works and
+    used set changed reset rotated updated generated created issued value today yesterday again too back stays works and
     when below ( ,
 """)
 _CHINESE_GOES_ON = tuple(
     words("""
     是 为 為 ： （ ， 改 已 被 我 现在 現在 就 都 也 设 設 统一 默认 暂 临时 还 仍 换 更新 更改 更换 修改
-    变 用 填 如下 初始 目前 当前 应该 从 由 先 刚 今天 昨天 值 的值 的话 即 新
-    重置为 重置成 重置了 重设 重新 轮换为 轮换成 其实 一直 好像 分别
+    变 用 填 输入 如下 初始 目前 当前 应该 从 由 先 刚 今天 昨天 值 的值 的话 即 新
+    重置为 重置成 重置了 重设 重新 轮换为 轮换成 其实 一直 好像 分别 发 贴 给 太 】
     """)
 )
 _SAME_THING = words("and but it one value which ,")
 _OTHER_THINGS = words("""
     . ; ! ? commit sha hash id ticket issue branch version release file pr fix bug digest fingerprint name checksum
 """)
-_CHINESE_OTHER_THINGS = ("。", "；", "提交", "版本", "分支", "哈希", "编号", "指纹")
+_CHINESE_OTHER_THINGS = ("。", "；", "提交", "版本", "分支", "哈希", "编号", "指纹", "框")
 # After a value these show that it is an amount, or the name of a method or a part.
-CHINESE_NOUNS = ("位", "秒", "天", "个", "次", "加密", "算法", "哈希", "格式", "编码", "组件", "模块", "生成", "管理")
+CHINESE_NOUNS = tuple(words("位 秒 天 个 次 加密 签名 算法 哈希 格式 编码 组件 模块 生成 管理 服务 端口"))
 
 
 def goes_on(word: str) -> bool:
@@ -35,6 +37,17 @@ def goes_on(word: str) -> bool:
     if not word.isascii() and word not in _LINKS:
         return word.startswith(_CHINESE_GOES_ON)
     return word.lower() in _GOES_ON or word.istitle() or (word.isdigit() and len(word) == 1)
+
+
+def runs_on(said: list[str], next_line: str) -> bool:
+    """Was the sentence wrapped shortly before or just after its verb? Elsewhere the next line may be about anything."""
+    if compiled(r"(?: [a-z]+ \  ){0,3} (?: is | was | to ) \  | :\ ").match(next_line):
+        return True
+    return (
+        bool(said)
+        and said[-1] in ("is", "was", "now", "to", "是", "为")
+        and not next_line.startswith(("- ", "* ", "# ", "## "))
+    )
 
 
 def ends_the_subject(word: str) -> bool:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from obsidian_memory.formats.secrets.view import Span, View
 
 _WIDEST = 400
+_DELIMITER = r"[,;\t] (?<=[^\s'].) (?=[^\s'])"
 _ROW = rf"{LINE_BREAK} ( (?: [^\n\\] | \\[^n\n] )+ )"
 
 
@@ -23,8 +24,8 @@ def column_values(view: View, label: int) -> tuple[int, list[Span]]:
     headings, at = view.before(label, _WIDEST) + after, label + len(after)
     if "|" in headings and compiled(rf"{LINE_BREAK} [\ |:]{{0,4}} --").match(text, at):
         bar = "|"
-    elif "," in headings.strip(", \r") and ", " not in headings and "'" not in headings:
-        bar = ","
+    elif between := compiled(_DELIMITER).search(headings):
+        bar = between[0]
     else:
         return at, []
     kinds = [_heading_kind(heading) for heading in headings.split(bar)]

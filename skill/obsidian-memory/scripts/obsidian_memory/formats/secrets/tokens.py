@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _SHORTEST = 20
 _LONGEST = 400  # past this a random word with no provider's mark is data, such as an image
+_ID_STARTS = ("1", "6L", "Qm", "AAAA")  # Drive's files, reCAPTCHA's site keys, IPFS and public SSH keys
 _SECRET_PREFIXES = SECRET_WORDS - {"key", "keys", "auth"} | words("sk rk ak pat tok sec live prod priv private api")
 # Nearly all long words are names in code, and these seldom hold a digit before a letter or a huddle of capitals,
 # or mix their cases after a short prefix.
@@ -32,13 +33,18 @@ _BEARING = r"""(?i)
       | \b (?: session | sessionid | jsessionid | phpsessid | sid | \w+_session ) = (?: s%3A )?
       | \bcookie\b .* (?: sess | sid | auth | login | remember | jwt ) [\w.-]* = (?: s%3A )?
       | (?: //hooks?\. | /(?:incoming)?(?:web)?hooks?/ ) (?: \S*/ )?
-      | \b (?: pepper | hmac | seed | cookie | sk | pat | \w+_pat | \w+_sk ) ["']? \ ? (?: [=:：] | is ) \ ? ["']?
+      | / (?: (?:password.)? reset (?:.password)? | invites? | magic.link ) /
+      | (?: \b | _ ) (?: pepper | hmac | seed | cookie | sk | pat ) ["']? \ ? (?: [=:：] | is ) \ ? ["']?
       | " (?: d | p | q | dp | dq | qi | k ) \\?": \ ? \\?"  # the private parts of a JSON Web Key
       | \b Fernet \( b? \\?["'] | \b jwt \. (?: sign | verify | encode | decode ) \( .* , \ ? \\?["']
       | \b (?: authenticate | authorize ) [sd]? \ (?: with | using ) \ [`"']?
     ) \Z
 """
-_BASE64_REST = r"(?P<more> [+/] [A-Za-z0-9+/]* )? (?: =+(?!\w) | (?: %(?:2[BbFf]|3[Dd]) [A-Za-z0-9]* )+ )?"
+_BASE64_REST = r"""
+    (?P<more> [+/] [A-Za-z0-9+/]* )?
+    (?: =+(?!\w) | =[A-Z0-9]{8} (?![A-Za-z0-9]) | (?: %(?:2[BbFf]|3[Dd]) [A-Za-z0-9]* )+ )?  # padding, or a checksum
+"""
+_SECOND_HALF = r"(?: [:!,] | \ /\  ) ( [\w+/:-]{20,200} =* )"
 _DATA = rf"[A-Za-z0-9+/]{{{_LONGEST},}}"
 _ROW = r"[A-Za-z0-9+/]{60}"
 
@@ -53,6 +59,9 @@ def tokens(view: View) -> Iterator[Span]:
         for span in _by_shape(text, max(start, done), end) or _by_evidence(view, start, end):
             done = max(done, span[1])
             yield span
+            half = compiled(_SECOND_HALF).match(text, done)  # a key's id is often followed by its secret
+            if half and evidence.is_random(half[1]):
+                yield half.start(1), half.end(1), span[2]
         if data := compiled(_DATA).match(text, max(start, done)):
             done = data.end()
 
@@ -85,7 +94,7 @@ def _is_tail(tail: str) -> bool:
         return True
     if evidence.has_both_cases(tail):
         return evidence.oddness(tail) > 0.35 or evidence.is_random(longest)
-    return evidence.is_random(longest) or (len(longest) >= 24 and evidence.is_hex(longest)) or evidence.is_hex(tail)
+    return evidence.is_random(longest) or evidence.is_long_hex(longest) or evidence.is_hex(tail)
 
 
 def _base64_end(text: str, end: int) -> int:
@@ -98,7 +107,7 @@ def _base64_end(text: str, end: int) -> int:
 
 def _by_evidence(view: View, start: int, end: int) -> list[Span]:
     text = view.text
-    start = end - len(text[start:end].lstrip("_~"))  # Markdown's emphasis
+    start = end - len(text[start:end].lstrip("_~-"))  # Markdown's emphasis, or a diff's sign
     word = text[start:end].rstrip("._~")
     end, before = start + len(word), view.before(start, 120)
     if len(word) > _LONGEST or not (evidence.is_hex(word) or evidence.oddness(word) > 0.35):
@@ -117,7 +126,7 @@ def _by_evidence(view: View, start: int, end: int) -> list[Span]:
 def _may_bear(before: str) -> bool:
     """Spares the large pattern for the commit hashes and ids that notes are full of."""
     if before.endswith("/"):
-        return "hook" in before.lower()
+        return any(place in before.lower() for place in ("hook", "reset", "invite", "magic"))
     return (
         before.rstrip(" \"'`\\")
         .lower()
@@ -137,7 +146,8 @@ def _is_prefixed_token(prefix: str, tail: str, before: str) -> bool:
         return evidence.is_random(tail, 14) if mixed else len(tail) >= 32 and not names_a_build
     if before.endswith("#") or (before.endswith(("/", "=")) and not tail.isalnum()):
         return False  # an id in a URL, whose first sign only looks like the end of a prefix
-    if is_public_name(before.rstrip(" :=\"'`\\")[-40:]):
+    name = before.rstrip(" :=\"'`\\")[-40:]
+    if name[-1:].isalnum() and is_public_name(name):
         return False
     if compiled(r"\d{4}-\d\d-\d\d").search(prefix + tail):
         return False
@@ -161,7 +171,7 @@ def _is_part_of_more(text: str, start: int, end: int) -> bool:
 
 
 def _is_bare_token(word: str, before: str) -> bool:
-    if not evidence.has_both_cases(word) or evidence.is_hex(word.removeprefix("0x")) or not evidence.is_random(word):
+    if not evidence.is_scrambled(word):
         return False
     if "abcdefgh" in word.lower():
         return False  # an alphabet
@@ -169,7 +179,13 @@ def _is_bare_token(word: str, before: str) -> bool:
     if lead:
         return lead == "secret" and len(word) >= 24 and "." not in word
     in_query = before.endswith("=") and compiled(r"[?&] \w+ = \Z").search(before)
-    return len(word) >= 32 and word.isalnum() and not (in_query or _is_address(word) or _is_encoded_text(word))
+    if len(word) < 32 or in_query or "." in word or word.startswith(_ID_STARTS):
+        return False
+    if word.isalnum():
+        is_base58 = not set("0OIl").intersection(word)  # as wallets' addresses are
+        return not is_base58 and not _is_encoded_text(word)
+    longest = max(compiled(r"[-_~]").split(word), key=len)
+    return len(word) >= 40 and evidence.is_scrambled(longest)
 
 
 def _lead(before: str) -> str:
@@ -181,11 +197,6 @@ def _lead(before: str) -> str:
         if said.pop() in SECRET_WORDS:
             return "secret"
     return "public" if any(word in before for word in ("公钥", "哈希", "编号", "地址", "指纹")) else ""
-
-
-def _is_address(word: str) -> bool:
-    """Wallets' addresses are base58, which leaves out 0, O, I and l. The prefixes are Drive's, IPFS's and SSH's."""
-    return not set("0OIl").intersection(word) or word.startswith(("1", "Qm", "AAAA"))
 
 
 def _is_encoded_text(word: str) -> bool:

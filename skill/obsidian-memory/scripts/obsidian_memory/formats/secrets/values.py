@@ -8,9 +8,21 @@ from obsidian_memory.formats.secrets import evidence
 from obsidian_memory.formats.secrets.names import CREDENTIAL, KEY, LOGIN, PASSPHRASE, PASSWORD, PIN, SECRET_WORDS
 from obsidian_memory.formats.secrets.view import compiled, words
 
+SHORTEST_KEY = 20
 _LONGEST = 300  # enough to judge by; a longer value is read to its end only once it has been accepted
-_CLOSERS = {'"': '"', "'": "'", "`": "`", '\\"': '\\"', "“": "”", "‘": "’", "「": "」", "**": "**", "&quot;": "&quot;"}
-_OPENER = r"""[bru@]? ( \\" | ["'] ) | ( [`“‘「] | \*\*(?=\w) | &quot; )"""
+_CLOSERS = {
+    '"': '"',
+    "'": "'",
+    "`": "`",
+    '\\"': '\\"',
+    "“": "”",
+    "‘": "’",
+    "「": "」",
+    "【": "】",
+    "**": "**",
+    "&quot;": "&quot;",
+}
+_OPENER = r"""[bru@]? (?: ["']{2} (?=["']\w) )? ( \\" | ["'] ) | ( [`“‘「【] | \*\*(?=\w) | &quot; )"""
 _BARE = r"""[!\#-&(-\[\]-_a-{}~…]*"""  # printable, but for quotes, the backslash and the bar
 _INNER_SIGNS = r"""(?: (?: ['"|] | \\(?![nrt]) ) [A-Za-z0-9] [\w!\#$%&*+@^~-]* )*"""
 _EMPHASIS_END = r"(?: ~~ | (?<=[.,;)]) (?: == | _ | \*\*? ) ) \Z"
@@ -86,7 +98,11 @@ def is_secret(kind: str, value: str, literal: bool = False) -> bool:
     `literal` says that the syntax leaves no doubt that it is data, as in a quoted string or a line of a .env file.
     """
     is_word = len(value) < 16 and value.isalpha() and value[1:].islower()
-    if len(value) < (20 if kind in (KEY, LOGIN) else 4) or (is_word and not literal) or evidence.is_stand_in(value):
+    if (
+        len(value) < (SHORTEST_KEY if kind in (KEY, LOGIN) else 4)
+        or (is_word and not literal)
+        or evidence.is_stand_in(value)
+    ):
         return False
     if value.isdigit():
         return {PIN: 4, PASSWORD: 6, PASSPHRASE: 6, CREDENTIAL: 16}.get(kind, _LONGEST) <= len(value)
@@ -104,7 +120,7 @@ def is_secret(kind: str, value: str, literal: bool = False) -> bool:
     if kind == CREDENTIAL:
         if literal and len(value) >= 8 and not compiled(r"[:*]").search(value) and evidence.is_password(value):
             return evidence.is_random(value) or not _names_a_secret(value)
-        return evidence.is_random(value, 12 if evidence.has_both_cases(value) else 16) or _is_long_hex(value)
+        return evidence.is_random(value, 12 if evidence.has_both_cases(value) else 16) or evidence.is_long_hex(value)
     return _is_one_random_piece(value)
 
 
@@ -114,17 +130,13 @@ def _is_generated(value: str) -> bool:
     return " " not in value and value.isascii() and evidence.is_random(value) and not evidence.is_code(value)
 
 
-def _is_long_hex(value: str) -> bool:
-    return len(value) >= 24 and evidence.is_hex(value)
-
-
 def _is_one_random_piece(value: str) -> bool:
     if compiled(evidence.UUID).search(value) or ":" in value:
         return False
     longest = max(value.split("/" if value.islower() else " "), key=len)
     if not evidence.has_both_cases(value):
         longest = max(compiled(r"[-_.]").split(longest), key=len)
-    return evidence.is_random(longest, 20) or _is_long_hex(longest)
+    return evidence.is_random(longest, 20) or evidence.is_long_hex(longest)
 
 
 def _has_secret_word(value: str) -> bool:

@@ -14,9 +14,10 @@ if TYPE_CHECKING:
 # A line break, real or escaped, and what may stand before a line's text: an indent, a quote mark, a diff's sign, a
 # line number or a comment's mark.
 LINE_BREAK = r"""
-    (?: \r?\n | \\n ) [\ \t>]{0,40} (?: (?: \+ | \d{1,6} [→:\t] | (?: \# | // ) (?=\ ) ) [\ \t]{0,40} )?
+    (?: \r?\n | \\n ) [\ \t>]{0,40} (?: (?: \+ | -(?![\ -]) | \d{1,6} [→:\t] | (?: \# | // ) (?=\ ) ) [\ \t]{0,40} )?
 """
 
+_COLOUR = r"(?: \x1b | \\ (?: x | u00 ) 1b ) \[ [\d;]{0,20} [mK]"
 _WORD_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789_.~-"
 _SHAPES = bytes(ord("w") if byte in _WORD_BYTES else ord(" ") for byte in range(256))
 
@@ -40,6 +41,8 @@ class View:
     __slots__ = ("folded", "shape", "text")
 
     def __init__(self, text: str) -> None:
+        if "\x1b" in text or ("\\" in text and "1b[" in text):  # a terminal's colour code would join the next word
+            text = compiled(_COLOUR).sub(lambda code: " " * len(code[0]), text)
         self.text = text
         self.folded = text.encode("ascii", "replace").lower()
         self.shape = self.folded.translate(_SHAPES)
