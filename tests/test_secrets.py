@@ -194,6 +194,8 @@ Keycloak24是我们的密码服务。
 The seed phrase is shown once during onboarding.
 The compiler pass is mem2reg.
 We pass shard12 to the worker.
+Password: ^«a8»
+```compressed-json↵«a256»↵↵«a256»↵↵«a50»↵```
 Password changed in request «a20».
 Ask for the pass¦word to the box↵host: db01prod
 Recovery code: one-time

@@ -29,7 +29,7 @@ _REFERENCE = r"""
   | % (?: \w+% | [sdrv] (?: \W.* )? ) | @\w+@ | __\w+__ | [*&:@!] [A-Za-z_]+ (?: [.-][a-z_]+ )*  # a slot in a template
   | \$ (?: \d\w?\$ | argon2 ) .*                                                             # a password's hash
   | \*\..* | .* (?: \[ \^? (?: A-Z | a-z | 0-9 ) | \(\?[:=!] ) .*                            # a pattern
-  | \^[a-z0-9-]+                                                                             # a block id
+  | \^ (?: [a-z0-9-]+ | [A-Za-z0-9]{8} )                                                     # a block id
   | (?: /(?:[a-z_.]|Users)[\w.-]* ){2,} /? | /[a-z-]+ \?\w+=.* | [A-Za-z]:\\.*
   | [a-z_.-]+ (?: /[a-z_.][a-z0-9_.-]* )+ (?: \#[\w-]+ )?
   | [\w./-]+ \. (?: pem|key|json|txt|env|ya?ml|p12|pfx|jks|crt|pub|md|py|[jt]sx?|sh|xml|toml|conf|java|go|rs|kdbx|gpg

@@ -47,6 +47,7 @@ _BASE64_REST = r"""
 _SECOND_HALF = r"(?: [:!,] | \ /\  ) ( [\w+/:-]{20,200} =* )"
 _DATA = rf"[A-Za-z0-9+/]{{{_LONGEST},}}"
 _ROW = r"[A-Za-z0-9+/]{60}"
+_ROW_GAP = rf"(?: {LINE_BREAK} ){{1,2}}"  # Excalidraw leaves a blank line between rows
 
 
 def tokens(view: View) -> Iterator[Span]:
@@ -166,8 +167,8 @@ def _is_part_of_more(text: str, start: int, end: int) -> bool:
         return True
     if text[start - 1 : start] == "+" and text[start - 2 : start - 1] not in ("", "\n"):
         return True
-    above = compiled(rf"{_ROW} {LINE_BREAK} \Z").search(text, max(0, start - 100), start)
-    return bool(above or (end - start >= 60 and compiled(rf"{LINE_BREAK} {_ROW}").match(text, end)))
+    above = compiled(rf"{_ROW} {_ROW_GAP} \Z").search(text, max(0, start - 100), start)
+    return bool(above or (end - start >= 60 and compiled(rf"{_ROW_GAP} {_ROW}").match(text, end)))
 
 
 def _is_bare_token(word: str, before: str) -> bool:
