@@ -127,3 +127,25 @@ def test_remember_writes_one_line_once(cli, vault):
         "\n\n- [PREFERENCE] Prefer short summaries (importance: 0.9)\n"
     )
     assert "from 0 to 1" in cli("remember", "x", "--importance", "nan", code=1).stderr
+
+
+@pytest.mark.parametrize("title", ["Rebuild the kiln", "Plan to rebuild the kiln door", "Door"])
+def test_a_closeout_of_similar_work_leaves_the_task_interrupted(cli, vault, title):
+    cli("checkpoint", stdin={**HALFWAY, "project": "kiln"})
+    before = read(vault / STATE)
+    assert '`checkpoint --clear "kiln"`' in cli("closeout", stdin={"task": title, "project": "kiln"}).stdout
+    assert read(vault / STATE) == before
+
+
+@pytest.mark.parametrize("command", ["closeout", "checkpoint"])
+def test_a_longer_title_deletes_nothing_of_the_shorter_ones_state(cli, vault, command):
+    cli("checkpoint", stdin=HALFWAY)
+    cli(command, stdin={"task": "Rebuild the kiln door frame"})
+    assert "make fit" in sections(read(vault / "working-buffer.md"))["Unfinished"]
+
+
+def test_of_two_current_tasks_a_closeout_removes_only_its_own(cli, vault):
+    state = "## Current task\n\n- Mix a glaze\n- Mend the door\n\n## Next steps\n\n- Buy hinges\n"
+    write_files(vault, {STATE: state})
+    cli("closeout", stdin={"task": "Mix a glaze"})
+    assert read(vault / STATE) == state.replace("- Mix a glaze\n", "")

@@ -308,3 +308,23 @@ def test_the_receipt_tells_its_own_files_findings_from_the_rest(cli, vault):
     assert cli("closeout", stdin={"task": "A"}).stdout.endswith("none in these files; whole vault: 2 broken-link\n")
     write_files(vault, {DAY: read(vault / DAY) + "\n[[Missing]]\n"})
     assert cli("closeout", stdin={"task": "B"}).stdout.endswith(": 1 in these files; whole vault: 3 broken-link\n")
+
+
+@pytest.mark.parametrize("loops", [0, 40])
+def test_the_receipt_keeps_its_budget_and_its_remarks(cli, vault, loops):
+    cli("closeout", stdin={"open": [f"Glaze pot {number} {side}" for number in range(loops) for side in "xy"] + ["A"]})
+    decisions = [{"title": f"A decision number {number} with a title that goes on and on"} for number in range(15)]
+    done = [f"Glaze pot {number}" for number in range(loops)]
+    receipt = cli("closeout", stdin={"task": f"Use {fake_token()}", "decisions": decisions, "done": done}).stdout
+    assert len(receipt) <= 600 and "masked" in receipt and receipt.endswith("doctor: vault coherent\n")
+    assert ("more remarks" if loops else "memory/decisions/A decision number 0") in receipt
+
+
+def test_a_secret_in_a_cut_title_or_a_files_name_is_never_printed(cli, vault):
+    token = fake_token()
+    write_files(vault, {f"memory/notes/{token}.md": "# Keys\n"})
+    request = {"changed": ["x " * 30 + token]}
+    added = {"notes": [{"title": "Keys", "text": "More"}]}
+    outputs = [cli("closeout", stdin=request), cli("undo")]
+    outputs += [cli("closeout", *flags, stdin=added) for flags in (["--dry-run"], ["--json"])]
+    assert all(token[4:14] not in done.stdout for done in outputs)

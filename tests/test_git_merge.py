@@ -1,7 +1,7 @@
 """Two clones close out on one project, and git joins them with no manual step."""
 
 import pytest
-from support import properties, read, sections
+from support import properties, read, sections, write_files
 
 PAGE = "docs/vault/memory/projects/kiln.md"
 SHARED = [f"Shared line {number}" for number in range(7)]
@@ -112,3 +112,67 @@ def test_two_clones_that_both_start_the_projects_page(cli):
     page = read(joined / "memory/projects/kiln.md")
     assert [page.count(f"## {name}") for name in ("Now", "Open loops", "Recent work")] == [1, 1, 1]
     assert page.count("- [ ] ") == 2
+
+
+@pytest.fixture
+def fresh_clones(cli, request):
+    """Two clones of a vault in which no task has been recorded. The parameter is its `frontmatter` setting."""
+    first = cli.repository("kiln")
+    marker = f"---\nscope: project\nfrontmatter: {getattr(request, 'param', 'true')}\n---\n"
+    write_files(first, {"docs/vault/memory/VAULT.md": marker})
+    cli("bootstrap", cwd=first)
+    cli("checkpoint", stdin={"task": "Make the project's page"}, cwd=first, now="2031-04-01T09:00")
+    cli.git(first, "add", "-A")
+    cli.git(first, "commit", "-qm", "Memory")
+    cli.git(cli.base, "clone", "-q", "-c", "core.autocrlf=true", first, "second")
+    return first, cli.base / "second"
+
+
+@pytest.mark.parametrize("how", ["--no-rebase", "--rebase"])
+@pytest.mark.parametrize("fresh_clones", ["true", "false"], indirect=True)
+def test_first_closeouts_of_different_shapes_merge_section_by_section(cli, fresh_clones, how):
+    extras = ({"state": "Ana's state."}, {"state": "Bo's state.", "open": ["Bo's loop"]})
+    for clone, name, more, day in zip(fresh_clones, ("Ana", "Bo"), extras, ("09", "10")):
+        bug = {"title": "Timer stalls", "cause": f"{name}'s cause", "fix": f"{name}'s fix"}
+        cli("closeout", stdin={"task": name, "bugs": [bug], **more}, cwd=clone, now=f"2031-04-{day}T10:00")
+    joined = join(cli, fresh_clones, how)
+    parts = {part["name"]: part["lines"] for part in cli.json("brief", cwd=joined)["parts"]}
+    assert parts["open_loops"] == ["- Bo's loop"]
+    assert sorted(parts["project"][0].split()) == ["-", "Ana's", "Bo's", "state.", "state."]
+    cli("remember", "Tidy now", cwd=joined)
+    page, bug = ((joined / path).read_text("utf-8") for path in (PAGE, "docs/vault/memory/bugs/Timer stalls.md"))
+    assert [page.lower().count("updated:"), bug.lower().count("updated:")] == [1, 1]
+    assert "None yet" not in page and page.count("\n## ") == 3
+    assert sorted(sections(bug)["Cause"].strip().split("\n")) == ["Ana's cause", "Bo's cause"]
+
+
+@pytest.mark.parametrize("project", ["kiln", "shop"])
+def test_tasks_of_one_title_keep_their_lines_and_their_projects(cli, clones, project):
+    for clone, name, owner in zip(clones, ("Ana", "Bo"), (project, "kiln")):
+        request = {"task": "Review", "project": owner, "changed": [f"{name} read"], "facts": [{"text": f"{name} saw"}]}
+        cli("closeout", stdin=request, cwd=clone)
+        cli("closeout", stdin={"task": f"{name} goes on"}, cwd=clone)
+    joined = join(cli, clones)
+    assert ("Ana saw" in cli("brief", cwd=joined).stdout) == (project == "kiln")
+    cli("remember", "Tidy now", cwd=joined)
+    day = sections(read(joined / "docs/vault/memory/2031-04-09.md"))
+    assert [title for title, body in day.items() if "Ana read" in body] == [
+        "Review" if project == "kiln" else "Review (shop)"
+    ]
+    assert all(body.count("Recorded at") == 1 for body in day.values()) and "Bo read" in day["Review"]
+
+
+def test_lines_that_a_repeat_added_to_both_tasks_stay_in_both(cli, clones):
+    for clone, name in zip(clones, ("Ana", "Bo")):
+        cli("closeout", stdin={"task": name}, cwd=clone)
+        cli("closeout", stdin={"task": name, "changed": SHARED}, cwd=clone)
+    day = sections(read(join(cli, clones) / "docs/vault/memory/2031-04-09.md"))
+    assert [body.count("Shared line") for body in day.values()] == [7, 7]
+
+
+def test_doubled_sections_of_a_page_are_read_at_once_and_then_joined(cli, clones):
+    page = clones[0] / PAGE
+    page.write_bytes(read(page).replace("\n## Recent", "## Now\n\nAlso this.\n\n## Recent").encode())
+    assert "- New. Also this.\n" in cli("brief", cwd=clones[0]).stdout
+    cli("remember", "Tidy now", cwd=clones[0])
+    assert read(page).count("## Now") == 1 and "## Now\n\nNew.\nAlso this.\n" in read(page)

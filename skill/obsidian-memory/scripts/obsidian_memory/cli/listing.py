@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 
 from obsidian_memory.formats.secrets.scan import mask
 
-_MAX_LISTED = 12
+MAX_LISTED = 12
 
 
-def listed(label: str, paths: Sequence[str]) -> list[str]:
+def listed(label: str, paths: Sequence[str], most: int = MAX_LISTED, hint: str = " (see --json)") -> list[str]:
     """One line, or none for no paths."""
-    more = [f"{len(paths) - _MAX_LISTED} more (see --json)"] if len(paths) > _MAX_LISTED else []
-    return [f"{label}: {'; '.join([*map(mask, paths[:_MAX_LISTED]), *more])}"] if paths else []
+    more = [f"{len(paths) - most} more{hint}"] if len(paths) > most else []
+    return [f"{label}: {'; '.join([*map(mask, paths[:most]), *more])}"] if paths else []
 
 
 def by_reason(label: str, reasons: Mapping[str, str]) -> list[str]:

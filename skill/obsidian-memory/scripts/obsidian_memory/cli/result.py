@@ -4,11 +4,12 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Iterator, Mapping, Sequence
 
     from obsidian_memory.vault.edit import Outcome
 
 _MAX_DIFF_LINES = 400
+_SHORT_RECEIPT = 600  # Characters: 150 tokens.
 
 
 class Result:
@@ -21,22 +22,24 @@ class Result:
         self.warnings = warnings
 
 
-def receipt(outcome: Outcome, verdict: str, notes: Sequence[str] = (), **data: object) -> Result:
-    """The result of a write: the verdict and the vault, each file and what happened to it, then any notes."""
-    from obsidian_memory.cli.listing import listed
-    from obsidian_memory.vault.layout import is_generated
+def receipt(
+    outcome: Outcome, verdict: str, notes: Sequence[str] = (), *, short: bool = False, **data: object
+) -> Result:
+    """The result of a write: the verdict and the vault, each file and what happened to it, remarks, then `notes`.
+
+    A `short` one, for the writes that an agent makes all day, names fewer files and remarks until it fits its budget.
+    """
+    from obsidian_memory.formats.secrets.scan import mask
 
     if not outcome.changes:
         verdict = "Nothing to change"
     elif outcome.diff is not None:
         verdict = "Dry run; nothing was written"
-    lines = [f"{verdict} in {outcome.vault.root}"]
-    pages = [change for change in outcome.changes if is_generated(change.path)]
-    for action in ("created", "updated", "deleted"):
-        paths = [change.path for change in outcome.changes if change.action == action and not is_generated(change.path)]
-        lines += listed(action, paths)
-    lines += [f"generated pages rebuilt: {len(pages)}"] if pages else []
-    remarks = [*outcome.remarks, *notes]
+    remarks = [mask(remark) for remark in outcome.remarks]
+    for lines in _accounts(outcome, remarks):
+        text = "\n".join([f"{verdict} in {outcome.vault.root}", *lines, *notes])
+        if not short or len(text) < _SHORT_RECEIPT:
+            break
     diff = outcome.diff.rstrip("\n").split("\n") if outcome.diff else []
     if len(diff) > _MAX_DIFF_LINES:
         diff[_MAX_DIFF_LINES:] = [f"{len(diff) - _MAX_DIFF_LINES} more lines of diff (see --json)"]
@@ -44,10 +47,31 @@ def receipt(outcome: Outcome, verdict: str, notes: Sequence[str] = (), **data: o
         {
             "vault": outcome.vault.root,
             "dry_run": outcome.diff is not None,
-            "changes": [change._asdict() for change in outcome.changes],
-            "notes": remarks,
+            "changes": [{"path": mask(path), "action": action} for path, action in outcome.changes],
+            "notes": [*remarks, *notes],
             **({} if outcome.diff is None else {"diff": outcome.diff}),
             **data,
         },
-        "\n".join([*lines, *remarks, *diff]),
+        "\n".join([text, *diff]),
     )
+
+
+def _accounts(outcome: Outcome, remarks: list[str]) -> Iterator[list[str]]:
+    """Ever shorter accounts of a write. Files go first, because a remark may call for action."""
+    from obsidian_memory.cli.listing import MAX_LISTED, listed
+    from obsidian_memory.formats.text import counted
+    from obsidian_memory.vault.layout import is_generated
+
+    paths: dict[str, list[str]] = {"created": [], "updated": [], "deleted": []}
+    for path, action in outcome.changes:
+        if not is_generated(path):
+            paths[action].append(path)
+    pages = len(outcome.changes) - sum(map(len, paths.values()))
+    rebuilt = [f"generated pages rebuilt: {pages}"] if pages else []
+    for most in range(MAX_LISTED, 0, -1):
+        # Repeating a write with --json would not show the rest, so there is no hint to do so.
+        yield [*(line for action in paths for line in listed(action, paths[action], most, "")), *rebuilt, *remarks]
+    counts = [f"{action}: {counted(len(paths[action]), 'file')}" for action in paths if paths[action]]
+    yield [*counts, *remarks]
+    for shown in range(min(len(remarks) - 1, MAX_LISTED), 0, -1):
+        yield [*counts, *remarks[:shown], f"and {counted(len(remarks) - shown, 'more remark')}"]

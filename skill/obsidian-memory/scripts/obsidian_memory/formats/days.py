@@ -2,23 +2,27 @@
 
 Git's union merge keeps only one copy of the lines with which two sides' additions start or end, and of any four
 equal lines in a row. So a section starts and ends with a line of its own, and in a repository so is every fourth.
+Two clones' tasks of one title can still end up sharing a heading. Their ids start alike, which tells where it is.
 """
 
 from __future__ import annotations
 
 import re
 
+from obsidian_memory.formats.facts import Fact, read_facts
 from obsidian_memory.formats.note import link_name, stem, unescape
 from obsidian_memory.formats.sections import BLOCK_ID, append_block, read_items, read_sections
 
 _FOOTER = r"(?m)^[-*+] [*_](?:Recorded at|记录于) \d\d:\d\d[^\n\[]*(\[\[[^\n\]]*\]\])?[*_] \^([a-z0-9]{6})[ \t]*$"
 _MERGE_RUN = 4
+_HALF_ID = 3
 
 
 class Task:
     """Offsets: the heading at `start`, its lines from `body`, the closing line at `footer`, the rest from `end`.
 
     A section that someone else wrote has no closing line: its `id` and `project` are "", and `footer` is `end`.
+    One that lost its heading in a merge has its namesake's title, and its `start` is its `body`.
     """
 
     __slots__ = ("body", "end", "footer", "id", "line", "project", "start", "title")
@@ -35,34 +39,62 @@ class Task:
 def read_tasks(text: str) -> list[Task]:
     footer = re.compile(_FOOTER)
     tasks = []
+    titles: dict[str, str] = {}
     for section in read_sections(text):
-        if section.level == 2:
-            task = Task(unescape(section.title), section.line, section.start, section.body, section.end)
-            if found := footer.search(text, section.body, section.end):
-                task.footer, task.end = found.start(), min(found.end() + 1, len(text))
-                task.project, task.id = stem(link_name(found[1] or "")), found[2]
-                task.title = task.title.removesuffix(f" ({task.project})")
-            tasks.append(task)
+        if section.level != 2:
+            continue
+        task = Task(unescape(section.title), section.line, section.start, section.body, section.end)
+        tasks.append(task)
+        for found in footer.finditer(text, section.body, section.end):
+            if task.id:
+                if not (title := titles.get(found[2][:_HALF_ID])):
+                    break
+                task = Task(title, task.line + text.count("\n", task.start, task.end), task.end, task.end, task.end)
+                tasks.append(task)
+            task.footer, task.end = found.start(), min(found.end() + 1, len(text))
+            task.project, task.id = stem(link_name(found[1] or "")), found[2]
+            task.title = titles[task.id[:_HALF_ID]] = task.title.removesuffix(f" ({task.project})")
     return tasks
 
 
+def facts_with_projects(text: str, tasks: list[Task]) -> list[tuple[Fact, str]]:
+    """A day's facts, each with the project that its line ends with, else its task's, else ""."""
+    projects: dict[int, str] = {}
+    for task in tasks:
+        lines = range(task.line, task.line + text.count("\n", task.start, task.end))
+        projects.update(dict.fromkeys(lines, task.project))
+    return [
+        (fact, stem(link_name(fact.trailer)) if fact.trailer.startswith("[[") else projects.get(fact.line, ""))
+        for fact in read_facts(text)[0]
+    ]
+
+
+def new_task_id(title: str, *circumstances: object) -> str:
+    """The first half follows from the title alone."""
+    from hashlib import sha256
+
+    return "".join(sha256(ascii(seed).encode()).hexdigest()[:_HALF_ID] for seed in (title, (title, circumstances)))
+
+
 def add_task(text: str, heading: str, lines: list[str], recorded: str, task_id: str, in_git: bool) -> str:
-    # The blank line under the heading is the first of a run.
-    marked = _marked(lines, task_id, 1) if in_git else lines
+    marked = _marked(lines, task_id, 0) if in_git else lines
     return append_block(text, "\n".join([f"## {heading}", "", *marked, f"- *{recorded}* ^{task_id}"]))
 
 
-def extend_task(text: str, task: Task, lines: list[str]) -> str:
+def extend_task(text: str, task: Task, lines: list[str], in_git: bool) -> str:
     """Add to a task the lines that it lacks."""
-    known = {item.text for item in read_items(text, task.body, task.footer)}
+    items = read_items(text, task.body, task.footer)
+    known = {item.text for item in items}
     new = [line for line in lines if re.sub(BLOCK_ID, "", line[2:]) not in known]
-    return text[: task.footer] + "".join(line + "\n" for line in new) + text[task.footer :]
+    marked = _marked(new, task.id, len(items)) if in_git else new
+    return text[: task.footer] + "".join(line + "\n" for line in marked) + text[task.footer :]
 
 
-def _marked(lines: list[str], task_id: str, run: int) -> list[str]:
+def _marked(lines: list[str], task_id: str, lines_above: int) -> list[str]:
+    # The blank line under the heading is the first of a run.
     return [
         f"{line} ^{task_id}-{number // _MERGE_RUN}" if number % _MERGE_RUN == 0 else line
-        for number, line in enumerate(lines, run + 1)
+        for number, line in enumerate(lines, lines_above + 2)
     ]
 
 
@@ -74,6 +106,19 @@ def add_loose_lines(text: str, lines: list[str]) -> str:
     return joined + ("\n" + text[at:] if text[at:] else "")
 
 
-def space_tasks(text: str) -> str:
-    """Put back the blank line that a merge drops between two tasks."""
-    return re.sub(_FOOTER + r"\n(?=## )", r"\g<0>\n", text)
+def mend_tasks(text: str) -> str:
+    """Put back what a merge drops between two tasks: a blank line, or a heading that they shared."""
+    from obsidian_memory.formats.markdown import heading
+
+    while True:
+        tasks = read_tasks(text)
+        stray = next((task for task in tasks if task.start == task.body and task.id), None)
+        if not stray:
+            return re.sub(_FOOTER + r"\n(?=## )", r"\g<0>\n", text)
+        home = next(task for task in tasks if (task.title, task.project) == (stray.title, stray.project))
+        lines = text[stray.body : stray.footer].lstrip("\n")
+        if home is stray:
+            title = heading(f"{stray.title} ({stray.project})" if stray.project else stray.title)
+            text = f"{text[: stray.start]}\n## {title}\n\n{lines}{text[stray.footer :]}"
+        else:
+            text = extend_task(text[: stray.start] + text[stray.end :], home, lines.split("\n")[:-1], in_git=False)

@@ -8,6 +8,7 @@ from obsidian_memory.formats.properties import Properties
 from obsidian_memory.formats.sections import read_items
 
 KINDS = ("fact", "preference", "decision", "lesson", "entity", "constraint", "observation")
+RAW_KINDS = ("observation", "obs", "raw")
 KIND = r"[^\W\d_][\w-]{1,29}"
 DEFAULT_IMPORTANCE = 0.7
 _NUMBER = r"(\d*[.,]?\d+)"

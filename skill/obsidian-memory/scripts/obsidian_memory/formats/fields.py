@@ -4,7 +4,15 @@ from __future__ import annotations
 
 import re
 
-from obsidian_memory.formats.properties import Properties, as_list, check_editable, set_property, write_properties
+from obsidian_memory.formats.properties import (
+    Properties,
+    as_list,
+    check_editable,
+    join_repeated,
+    join_values,
+    set_property,
+    write_properties,
+)
 from obsidian_memory.formats.scalars import write_scalar
 
 TYPE_CHECKING = False
@@ -35,14 +43,31 @@ def _field_lines(text: str) -> list[tuple[str, re.Match[str]]]:
 def read_fields(text: str, properties: Properties) -> dict[str, Value]:
     if properties.end or properties.error:
         return properties.values
+    return _read_field_lines(text)
+
+
+def _read_field_lines(text: str) -> dict[str, Value]:
     fields: dict[str, Value] = {}
     for key, found in _field_lines(text):
+        value: Value = found[2].strip()
         if key in LIST_KEYS:
-            items = re.findall(r"\[\[[^][]*\]\]|[^,\s][^,]*", found[2])
-            fields[key] = as_list(fields.get(key, "")) + [item.strip().strip("`") for item in items]
-        else:
-            fields.setdefault(key, found[2].strip())
+            value = [item.strip().strip("`") for item in re.findall(r"\[\[[^][]*\]\]|[^,\s][^,]*", found[2])]
+        fields[key] = join_values(key, fields[key], value) if key in fields else value
     return fields
+
+
+def join_repeated_fields(text: str, properties: Properties) -> str:
+    """Fold each field of ours that a merge has doubled. Lines count as ours where they stand as we write them."""
+    if properties.end:
+        return join_repeated(text, KEYS | {"frontmatter"}) if properties.repeated else text
+    block = re.match(r"# .*\n\n(?:>.*\n+)*(Type: .*\n(?:.+\n)*)", text)
+    if not block:
+        return text
+    fields = _read_field_lines(block[1])
+    if not len(fields) < len(_field_lines(block[1])) == block[1].count("\n"):
+        return text
+    lines = "".join(_field_line(key, value) + "\n" for key, value in fields.items())
+    return text[: block.start(1)] + lines + text[block.end(1) :]
 
 
 def _field_line(key: str, value: NewValue) -> str:

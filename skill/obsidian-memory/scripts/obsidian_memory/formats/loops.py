@@ -1,44 +1,43 @@
-"""A project's open loops: checkboxes, a blank line apart so that git sees edits to neighbours as separate."""
+"""A project's open loops: every checkbox on its page, wherever the owner has moved it."""
 
 from __future__ import annotations
 
 from obsidian_memory.formats.names import title_key
-from obsidian_memory.formats.sections import Item, read_items, section_items, without_items
-from obsidian_memory.formats.wording import spellings
+from obsidian_memory.formats.sections import Item, own_items, read_items, without_items
+from obsidian_memory.formats.wording import PICTURE_SECTIONS, spellings
 
 _CLOSED = ("x", "X", "-")
 
 
 def read_loops(text: str) -> list[Item]:
-    """Every checkbox on the page, wherever its owner has moved it."""
-    return [item for item in read_items(text) if item.box]
+    """Each loop once. A merge can leave one both ticked and not: ticked wins."""
+    spare = {copy.start for copy in _spare_copies(text)}
+    return [item for item in read_items(text) if item.box and item.start not in spare]
 
 
-def _sort_loops(loops: list[Item]) -> tuple[list[Item], list[Item]]:
-    """The open loops, and the spare copies. A merge can leave a loop both ticked and not: ticked wins."""
-    keyed = [(title_key(loop.text), loop) for loop in loops]
-    kept: dict[str, Item] = {}
-    for key, loop in keyed:
-        if key not in kept or (loop.box in _CLOSED and kept[key].box not in _CLOSED):
-            kept[key] = loop
-    return [loop for loop in kept.values() if loop.box not in _CLOSED], [
-        loop for key, loop in keyed if kept[key] is not loop
-    ]
-
-
-def still_open(loops: list[Item]) -> list[Item]:
-    return _sort_loops(loops)[0]
+def is_open(loop: Item) -> bool:
+    return loop.box not in _CLOSED
 
 
 def open_loops(text: str) -> list[Item]:
-    return still_open(read_loops(text))
+    return list(filter(is_open, read_loops(text)))
 
 
 def tick(text: str, loop: Item) -> str:
-    at = text.index(f"[{loop.box}]", loop.start) + 1
+    at = text.index("[", loop.start) + 1
     return f"{text[:at]}x{text[at + 1 :]}"
 
 
 def drop_spare_loops(text: str) -> str:
-    loops = [item for item in section_items(text, spellings("loops")) if item.box]
-    return without_items(text, _sort_loops(loops)[1])
+    return without_items(text, _spare_copies(text))
+
+
+def _spare_copies(text: str) -> list[Item]:
+    """Equal words under another loop, or under a heading of the owner's, are another piece of work."""
+    items = own_items(text, [name for key in PICTURE_SECTIONS for name in spellings(key)])
+    keyed = [(title_key(item.text), item) for item in items if item.box and not text[item.start].isspace()]
+    kept: dict[str, Item] = {}
+    for key, loop in keyed:
+        if key not in kept or (is_open(kept[key]) and not is_open(loop)):
+            kept[key] = loop
+    return [loop for key, loop in keyed if kept[key] is not loop]

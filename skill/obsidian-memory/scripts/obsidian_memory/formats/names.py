@@ -7,6 +7,8 @@ import unicodedata
 
 _FILLER = frozenset({"a", "an", "the", "of", "for", "to", "in", "on", "and", "is", "are", "our", "with", "的", "了"})
 _NEGATIONS = frozenset({"no", "not", "never", "without", "t", "stop", "drop", "off", "不", "别", "勿", "非", "无"})
+# Words that only say that work is over.
+_COMPLETION = frozenset({"done", "finished", "completed", "finally", "now", "was", "were", "we", "i", *"已经完成"})
 _WORD = r"[\u3040-\u9fff\uac00-\ud7af]|[^\W_\u3040-\u9fff\uac00-\ud7af]+(?:\+\+|#)?"
 _RESERVED = r"(?i)(con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]) *(\..*)?|\d{4}-\d\d-\d\d"
 _MAX_NAME_BYTES = 120
@@ -24,8 +26,11 @@ def title_key(title: str) -> str:
 
 def content_words(title: str) -> frozenset[str]:
     """The words that carry a title's meaning, without their endings."""
-    words = (word for word in title_words(title) if word not in _FILLER)
-    return frozenset(re.sub(r"(?<=[a-z]{3})(?:ies|ied|ing|ed|es|s|e|y)$", "", word) for word in words)
+    return frozenset(_stem(word) for word in title_words(title) if word not in _FILLER)
+
+
+def _stem(word: str) -> str:
+    return re.sub(r"(?<=[a-z]{3})(?:ies|ied|ing|ed|es|s|e|y)$", "", word)
 
 
 def nearly_same(first: frozenset[str], second: frozenset[str]) -> bool:
@@ -40,10 +45,22 @@ def nearly_same(first: frozenset[str], second: frozenset[str]) -> bool:
     return not differing or len(first & second) >= 4
 
 
-def same_task(first: frozenset[str], second: frozenset[str]) -> bool:
-    """Whether two wordings' content words name one piece of work: one is nearly the other, or a fair part of it."""
-    short, long = sorted((first, second), key=len)
-    return nearly_same(first, second) or (short <= long and bool(short) and len(short) >= min(2, len(long) / 3))
+def is_fair_part(part: frozenset[str], whole: frozenset[str]) -> bool:
+    """Whether some of a title's content words are enough to name it: two, or one of at most three."""
+    return bool(part) and part <= whole and len(part) >= min(2, len(whole) / 3)
+
+
+def elaborates(longer: str, title: str) -> bool:
+    """Whether a line has all of a title's words, and then details.
+
+    A word in front would make it other work: "Plan the move to Postgres" is not "Move to Postgres".
+    """
+    words = content_words(title)
+    stems = [_stem(word) for word in title_words(longer) if word not in _FILLER | _COMPLETION or _stem(word) in words]
+    if not words or not words.issubset(stems):
+        return False
+    details = set(stems) - words
+    return not details or (len(words) > 1 and stems[0] in words and not details & _NEGATIONS)
 
 
 def _sets_apart(word: str) -> bool:

@@ -6,7 +6,7 @@ import re
 
 from obsidian_memory.formats.dates import date_in_name, parse_date
 from obsidian_memory.formats.fields import read_fields
-from obsidian_memory.formats.properties import Properties, as_list
+from obsidian_memory.formats.properties import TRUE_WORDS, Properties, as_list
 
 NOTE_TYPES = ("reference", "lesson", "concept", "entity", "person", "area", "synthesis")
 RETIRED = ("superseded", "archived")
@@ -56,7 +56,7 @@ class Note:
         self.status = self.field("status").lower() or "active"
         if self.status.startswith("superseded") or (self.superseded_by and self.status != "archived"):
             self.status = "superseded"
-        self.private = self.field("private").lower() in ("true", "yes", "on", "1")
+        self.private = self.field("private").lower() in TRUE_WORDS
 
     def field(self, key: str) -> str:
         value = self.fields.get(key, "")

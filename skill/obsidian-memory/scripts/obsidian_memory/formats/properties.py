@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     NewValue = Union[str, bool, float, list[str]]
 
 STATUSES = ("draft", "active", "superseded", "archived")
+TRUE_WORDS = ("true", "yes", "on", "1")
 _OPENING = re.compile(r"((?:[ \t]*\n)*(?:# [^\n]*\n(?:[ \t]*\n)*)?)---[ \t]*\n")
 _CLOSING = re.compile(r"^---[ \t]*$\n?", re.MULTILINE)
 _KEY = re.compile(r"""("[^"]*"|'[^']*'|[^\s#"'\[\]>|*@`].*?):(?:[ \t]+|$)""")
@@ -123,7 +124,7 @@ class Properties:
             if entry.key in seen:
                 self.repeated.append(entry)
             seen.add(entry.key)
-            self.values[key] = _join(key, self.values[key], entry.value) if key in self.values else entry.value
+            self.values[key] = join_values(key, self.values[key], entry.value) if key in self.values else entry.value
             self.entries.append(entry)
 
     def _reject(self, line: int, reason: str) -> None:
@@ -146,12 +147,14 @@ def _read_entry(rest: str, following: list[str]) -> Value:
     return "" if _KEY.match(following[0]) else read_value(" ".join(following))
 
 
-def _join(key: str, first: Value, second: Value) -> Value:
+def join_values(key: str, first: Value, second: Value) -> Value:
     """The value of a key that a git merge has doubled."""
     if isinstance(first, list) or isinstance(second, list):
         return list(dict.fromkeys(as_list(first) + as_list(second)))
     if key == "status" and first in STATUSES and second in STATUSES:
         return max(first, second, key=STATUSES.index)
+    if key == "private" and second.lower() in TRUE_WORDS:
+        return second
     if key == "created":
         return min(first, second)
     return max(first, second) if key == "updated" else first

@@ -18,9 +18,12 @@ BLOCK_ID = r" \^[A-Za-z0-9-]+$"
 
 
 class Section:
-    """`start` is the heading's offset and `body` the next line's. It runs to the next heading of its level or above."""
+    """`start` is the heading's offset and `body` the next line's.
 
-    __slots__ = ("body", "end", "level", "line", "start", "title")
+    Its own text runs to `own_end`, the next heading. With its subsections, it runs to `end`.
+    """
+
+    __slots__ = ("body", "end", "level", "line", "own_end", "start", "title")
 
     def __init__(self, level: int, title: str, line: int, start: int, body: int, end: int) -> None:
         self.level = level
@@ -28,7 +31,7 @@ class Section:
         self.line = line
         self.start = start
         self.body = body
-        self.end = end
+        self.own_end = self.end = end
 
 
 class Item:
@@ -57,6 +60,8 @@ def read_sections(text: str) -> list[Section]:
         bare = title.rstrip("#")
         title = bare.rstrip() if bare.endswith((" ", "\t")) else title
         section = Section(len(found[1]), title, line, start, min(stop + 1, len(text)), len(text))
+        if sections:
+            sections[-1].own_end = start
         while unclosed and unclosed[-1].level >= section.level:
             unclosed.pop().end = start
         unclosed.append(section)
@@ -69,17 +74,21 @@ def heading_key(title: str) -> str:
     return "".join(filter(str.isalnum, title.casefold())) or title
 
 
-def find_section(text: str, names: Iterable[str]) -> Section | None:
-    """The first section with one of these names. A note's title counts only where no lower heading has the name."""
+def find_sections(text: str, names: Iterable[str]) -> list[Section]:
+    """The sections with one of these names. A note's title counts only where no lower heading has the name."""
     keys = {heading_key(name) for name in names}
     named = [section for section in read_sections(text) if heading_key(section.title) in keys]
-    return min(named, key=lambda section: section.level == 1, default=None)
+    return [section for section in named if section.level > 1] or named
+
+
+def find_section(text: str, names: Iterable[str]) -> Section | None:
+    return next(iter(find_sections(text, names)), None)
 
 
 def read_items(text: str, start: int = 0, end: int | None = None) -> list[Item]:
     """The items between two offsets. Headings, quotes, comments, rules and fenced code are not items."""
     span = text[start:end]
-    visible = blank_fences(span)
+    visible = blank_fences(span).replace("\xa0", " ")  # Pasted text often has no-break spaces.
     if "<!--" in visible or "%%" in visible:
         visible = re.sub(_COMMENT, lambda found: re.sub(".", " ", found[0]), visible)
     bullet = re.compile(_BULLET)
@@ -109,6 +118,17 @@ def read_items(text: str, start: int = 0, end: int | None = None) -> list[Item]:
 def section_items(text: str, names: Iterable[str]) -> list[Item]:
     section = find_section(text, names)
     return read_items(text, section.body, section.end) if section else []
+
+
+def own_items(text: str, names: Iterable[str]) -> list[Item]:
+    """The items right under every heading of these names, without those of subsections."""
+    return [item for section in find_sections(text, names) for item in read_items(text, section.body, section.own_end)]
+
+
+def replace_items(text: str, items: list[Item], block: str) -> str:
+    """Put a block where the first item stands, and remove the others."""
+    first, *others = items
+    return f"{text[: first.start]}{block}\n{without_items(text, others)[first.end :]}"
 
 
 def without_items(text: str, items: Iterable[Item]) -> str:
@@ -160,8 +180,7 @@ def append_to_section(
         following = find_section(text, before)
         at = following.start if following and following.level > 1 else len(text)
         return insert_block(text, at, f"## {names[0]}\n\n{block}")
-    end = next((inner.start for inner in read_sections(text) if inner.start >= section.body), len(text))
-    own = text[section.body : end].rstrip()
+    own = text[section.body : section.own_end].rstrip()
     at = text.find("\n", section.body + len(own)) + 1 or len(text) if own else section.body
     head, tail = text[:at], text[at:]
     last = read_items(text, section.body, at)[-1:]
@@ -171,9 +190,12 @@ def append_to_section(
     return insert_block(text, at, block)
 
 
-def replace_section(text: str, section: Section, block: str) -> str:
-    """Replace what stands under a heading, keeping the heading."""
-    head = text[: section.body].removesuffix("\n")
-    old = text[section.body : section.end]
-    gap = "\n" * max(len(old) - len(old.rstrip("\n")), 2) if section.end < len(text) else "\n"
-    return f"{head}\n\n{block}{gap}{text[section.end :]}"
+def space_sections(text: str, names: Iterable[str]) -> str:
+    """Put a second blank line above these headings.
+
+    Git then finds four equal lines between two clones' sections, and merges each with its namesake.
+    """
+    for section in reversed(find_sections(text, names)):
+        if section.start and not text.endswith("\n\n\n", 0, section.start):
+            text = f"{text[: section.start]}\n{text[section.start :]}"
+    return text

@@ -24,6 +24,7 @@ _WORDS = {
     "now": ("Now", "现状"),
     "loops": ("Open loops", "待办"),
     "recent": ("Recent work", "近期工作"),
+    "none_yet": ("None yet.", "暂无。"),
     "reopened": ("reopened", "重开"),
     # Decisions, bugs and notes
     "why": ("Why", "原因"),
@@ -72,6 +73,7 @@ _WORDS = {
     "ghosts_purpose": ("These links lead nowhere on purpose.", "这些链接有意不指向任何笔记。"),
 }
 STATE_SECTIONS = ("task", "done", "blockers", "next", "recovery")
+PICTURE_SECTIONS = ("now", "loops", "recent")
 
 
 def word(key: str, language: str) -> str:

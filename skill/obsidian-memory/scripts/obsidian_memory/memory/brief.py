@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import os
 import re
-from contextlib import suppress
 
 from obsidian_memory.formats.dates import date_in_name
-from obsidian_memory.formats.days import read_tasks
-from obsidian_memory.formats.facts import read_facts
+from obsidian_memory.formats.days import facts_with_projects, read_tasks
+from obsidian_memory.formats.facts import RAW_KINDS
 from obsidian_memory.formats.loops import open_loops
-from obsidian_memory.formats.note import RETIRED, Note, link_name, stem, unescape
+from obsidian_memory.formats.note import RETIRED, Note, stem, unescape
+from obsidian_memory.formats.picture import read_state
 from obsidian_memory.formats.scratch import lines_by_project
 from obsidian_memory.formats.secrets.scan import mask
-from obsidian_memory.formats.sections import read_items, read_sections, section_items
+from obsidian_memory.formats.sections import read_items, read_sections
 from obsidian_memory.formats.text import shorten
-from obsidian_memory.formats.wording import spellings, word
+from obsidian_memory.formats.wording import word
 from obsidian_memory.memory.budget import Part, fit
 from obsidian_memory.memory.fence import fence
 from obsidian_memory.vault import layout
@@ -62,7 +62,7 @@ class _Reader:
         return self.project is None or project in ("", self.project, layout.GENERAL_PROJECT)
 
     def line(self, words: str, project: str = "", limit: int = _LINE) -> str:
-        owner = f"{shorten(project, 40)}: " if project and project != self.project else ""
+        owner = f"{shorten(mask(project), 40)}: " if project and project != self.project else ""
         return f"- {owner}{shorten(_plain(words), limit)}"
 
 
@@ -98,12 +98,12 @@ def _parts(reader: _Reader) -> list[Part]:
     pictures, loops = [], []
     for page in pages[:_PROJECTS_READ]:
         text = reader.text(page.path)
-        if now := " ".join(item.text for item in section_items(text, spellings("now"))):
+        if now := read_state(text):
             pictures.append(reader.line(now, page.project, _STATE_LINE if reader.project else _LINE))
         loops += [reader.line(loop.text, page.project) for loop in reversed(open_loops(text))]
     if len(pages) > _PROJECTS_READ:
         pictures.insert(0, f"({len(pages) - _PROJECTS_READ} older projects left out)")
-    source = reader.prefix + (shorten(pages[0].path, 80) if len(pages) == 1 else layout.PROJECTS)
+    source = reader.prefix + (shorten(mask(pages[0].path), 80) if len(pages) == 1 else layout.PROJECTS)
     recent, facts = _recent(reader)
     return [
         Part("interrupted", "Interrupted", reader.prefix + layout.STATE, _interrupted(reader), 12),
@@ -134,16 +134,13 @@ def _interrupted(reader: _Reader) -> list[str]:
 
 def _recent(reader: _Reader) -> tuple[list[str], list[str]]:
     """The tasks and the facts of the last few days that have any, newest first."""
-    names: list[str] = []
-    with suppress(FileNotFoundError, NotADirectoryError):
-        names = [name for name in os.listdir(reader.vault.file("memory")) if name[:1].isdigit() and name[-3:] == ".md"]
+    paths = [path for path in reader.vault.notes_in("memory/") if stem(path)[:1].isdigit()]
     tasks: list[str] = []
     facts: list[str] = []
     days = 0
-    for name in sorted(names, reverse=True)[:_DAYS_SEARCHED]:
-        date = date_in_name(name)
-        if days < _RECENT_DAYS and date and not layout.conflict_original(name):
-            day_tasks, day_facts = _day(reader, date, reader.text(f"memory/{name}"))
+    for path in paths[::-1][:_DAYS_SEARCHED]:
+        if days < _RECENT_DAYS and (date := date_in_name(path)):
+            day_tasks, day_facts = _day(reader, date, reader.text(path))
             days += bool(day_tasks or day_facts)
             tasks += reversed(day_tasks)
             facts += reversed(day_facts)
@@ -153,17 +150,14 @@ def _recent(reader: _Reader) -> tuple[list[str], list[str]]:
 def _day(reader: _Reader, date: str, text: str) -> tuple[list[str], list[str]]:
     tasks = read_tasks(text)
     lines = [reader.line(f"{date} {task.title}", task.project) for task in tasks if reader.covers(task.project)]
-    owners = {}
-    for task in tasks:
-        owners.update(dict.fromkeys(range(task.line, task.line + text.count("\n", task.start, task.end)), task.project))
-    found = read_facts(text)[0]
-    facts = []
-    for fact in found:
-        owner = stem(link_name(fact.trailer)) if fact.trailer.startswith("[[") else owners.get(fact.line, "")
-        if reader.covers(owner) and fact.kind != "observation":
-            facts.append(reader.line(f"{fact.kind}: {fact.text}", owner))
+    found = facts_with_projects(text, tasks)
+    facts = [
+        reader.line(f"{fact.kind}: {fact.text}", project)
+        for fact, project in found
+        if reader.covers(project) and fact.kind not in RAW_KINDS
+    ]
     if not tasks:
-        fact_lines = {fact.line for fact in found}
+        fact_lines = {fact.line for fact, _ in found}
         loose = (item for item in read_items(text, Note("", text).properties.end) if item.line not in fact_lines)
         lines = [reader.line(f"{date} {item.text}") for item in loose]
     return lines, facts

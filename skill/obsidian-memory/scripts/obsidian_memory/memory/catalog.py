@@ -9,7 +9,7 @@ import sqlite3
 from typing import NamedTuple
 
 from obsidian_memory.formats.dates import date_in_name
-from obsidian_memory.formats.facts import read_facts
+from obsidian_memory.formats.facts import RAW_KINDS, read_facts
 from obsidian_memory.formats.markdown import label
 from obsidian_memory.formats.names import content_words, title_key, title_words
 from obsidian_memory.formats.note import RETIRED, Note, stem
@@ -21,7 +21,6 @@ from obsidian_memory.vault.cache import Cache
 from obsidian_memory.vault.scan import Scan
 from obsidian_memory.vault.vault import Vault
 
-RAW_KINDS = ("observation", "obs", "raw")
 _MAX_TITLE = 300
 _UNLINKABLE = r"[#|^\[\]]"
 

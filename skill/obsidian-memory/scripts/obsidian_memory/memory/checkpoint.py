@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from obsidian_memory.errors import Refused
-from obsidian_memory.formats.names import content_words, same_task
+from obsidian_memory.formats.names import content_words, elaborates, nearly_same
 from obsidian_memory.formats.note import stem
 from obsidian_memory.formats.scratch import lines_by_project, write_line
 from obsidian_memory.formats.sections import append_to_section, without_items
@@ -13,7 +13,7 @@ from obsidian_memory.formats.text import shorten
 from obsidian_memory.formats.wording import STATE_SECTIONS
 from obsidian_memory.memory import request as check
 from obsidian_memory.memory.draft import Draft
-from obsidian_memory.memory.projects import ensure_project
+from obsidian_memory.memory.projects import ensure_project, find_project
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.project import Repository
 from obsidian_memory.vault.templates import template
@@ -53,12 +53,11 @@ def read_checkpoint(data: dict[str, object]) -> dict[str, Any]:
 def checkpoint(draft: Draft, request: dict[str, Any], repository: Repository | None) -> None:
     """`done`, `buffer` and `candidates` add lines. The other keys replace this project's."""
     request = check.map_strings(request, draft.edit.masked)
-    project = _project(draft, request, repository)
+    project = stem(ensure_project(draft, request.get("project", ""), repository, draft.vault.context.today))
     if "task" in request:
-        request["task"] = [request["task"]]
-        current = _lines(draft, layout.STATE, "task", project)
-        if current and not _is_among(draft.text(request["task"][0]), current):
+        if _other_tasks(draft, request["task"], project):
             set_aside(draft, project)
+        request["task"] = [request["task"]]
     for key in STATE_SECTIONS:
         if key in request:
             _put(draft, layout.STATE, key, project, [draft.text(line) for line in request[key]], replace=key != "done")
@@ -70,7 +69,8 @@ def checkpoint(draft: Draft, request: dict[str, Any], repository: Repository | N
 
 def drop_task(draft: Draft, name: str, repository: Repository | None) -> None:
     """Stop showing a project's task as interrupted."""
-    set_aside(draft, _project(draft, {"project": name}, repository))
+    page, _ = find_project(draft, name, repository)
+    set_aside(draft, stem(page) or name)
 
 
 def set_aside(draft: Draft, project: str) -> None:
@@ -87,24 +87,34 @@ def clear_finished(draft: Draft, title: str, project: str) -> None:
     try:
         # A checkpoint made outside a repository names no project, though its closeout may.
         for owner in dict.fromkeys((project, "")):
-            current = _lines(draft, layout.STATE, "task", owner)
-            has_no_title = not current and owner and _lines(draft, layout.STATE, "next", owner)
-            if _is_among(draft.text(title), current):
-                _clear(draft, owner)
-            elif has_no_title:
-                set_aside(draft, owner)
-            elif current and owner == project:
-                draft.edit.remark(f'still interrupted: "{shorten(current[0], 50)}"; if over, `checkpoint --clear`')
+            _clear_if_finished(draft, title, owner, is_own=owner == project)
     except Refused as error:
         draft.edit.remark(f"recovery state not checked: {error.cause}")
 
 
-def _project(draft: Draft, request: dict[str, Any], repository: Repository | None) -> str:
-    return stem(ensure_project(draft, request.get("project", ""), repository, draft.vault.context.today))
+def _clear_if_finished(draft: Draft, title: str, project: str, is_own: bool) -> None:
+    """Only the task's own title deletes its lines. Where it is merely likely, they move to the buffer."""
+    current = _lines(draft, layout.STATE, "task", project)
+    others = _other_tasks(draft, title, project)
+    if not current:
+        if project and _lines(draft, layout.STATE, "next", project):
+            set_aside(draft, project)
+    elif not others:
+        _clear(draft, project)
+    elif all(elaborates(title, other) for other in others):
+        set_aside(draft, project)
+    else:
+        _put(draft, layout.STATE, "task", project, others, replace=True)
+        if is_own:
+            command = f'checkpoint --clear "{project}"' if project else "checkpoint --clear"
+            draft.edit.remark(f'still interrupted: "{shorten(others[0], 50)}"; if over, `{command}`')
 
 
-def _is_among(title: str, lines: list[str]) -> bool:
-    return any(title == line or same_task(content_words(title), content_words(line)) for line in lines)
+def _other_tasks(draft: Draft, title: str, project: str) -> list[str]:
+    """The project's current tasks that are not this one. A merge, or a person, can leave more than one."""
+    line = draft.text(title)
+    current = _lines(draft, layout.STATE, "task", project)
+    return [other for other in current if other != line and not nearly_same(content_words(line), content_words(other))]
 
 
 def _lines(draft: Draft, path: str, section: str, project: str) -> list[str]:

@@ -17,6 +17,7 @@ from obsidian_memory.formats.wording import spellings, word
 from obsidian_memory.memory.catalog import Catalog, is_catalogued
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.edit import Edit, bad_note
+from obsidian_memory.vault.git import repository_root
 from obsidian_memory.vault.scan import Scan
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ class Draft:
         self.vault = edit.vault
         self.language = self.vault.language
         self.frontmatter = self.vault.frontmatter
+        self.in_git = bool(repository_root(self.vault.root))
         self.scan = Scan(self.vault.root)
         self.resolver = Resolver(self.scan.files())
         self._catalog = Catalog(self.vault, self.scan)
@@ -65,8 +67,8 @@ class Draft:
 
     def _is_free(self, path: str) -> bool:
         taken = self.resolver.resolve(stem(path), "")
-        if taken and taken in self.scan.placeholders and taken.rpartition("/")[0] == path.rpartition("/")[0]:
-            self.edit.read(taken)  # It may be the very note that is meant, so this refuses and asks for a download.
+        if taken and taken.rpartition("/")[0] == path.rpartition("/")[0]:
+            self.edit.original(taken)  # Stops at one that is out of reach, which may be the very note that is meant.
         return not taken and stem(path).lower() not in _OWN_NAMES
 
     def link(self, path: str, heading: str = "", display: str = "") -> str:

@@ -30,7 +30,7 @@ def ensure_day(draft: Draft, date: str) -> str:
 
 def fact_lines(draft: Draft, facts: Facts, words: Callable[[str], str] | None = None) -> list[str]:
     """A line for each fact that the vault does not hold yet. `words` makes its Markdown, in place of `draft.text`."""
-    known = {fact.key: fact.path for fact in draft.catalog.facts} if facts else {}
+    known = {fact.key for fact in draft.catalog.facts} if facts else set()
     lines = []
     for fact in facts:
         keywords = f" ({', '.join(fact['keywords'])})" if "keywords" in fact else ""
@@ -38,7 +38,7 @@ def fact_lines(draft: Draft, facts: Facts, words: Callable[[str], str] | None = 
         if (key := fact_key(kind, text)) in known:
             draft.edit.remark(f'already known: "{shorten(text, 40)}"')
         else:
-            known[key] = ""
+            known.add(key)
             lines.append(write_fact(kind, text, fact.get("importance", DEFAULT_IMPORTANCE)))
     return lines
 

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from obsidian_memory.formats.days import space_tasks
-from obsidian_memory.formats.fields import KEYS
+from obsidian_memory.formats.days import mend_tasks
+from obsidian_memory.formats.fields import join_repeated_fields
 from obsidian_memory.formats.loops import drop_spare_loops
 from obsidian_memory.formats.note import Note
-from obsidian_memory.formats.properties import join_repeated
-
-# Keys whose two values can be joined without losing anything that the notes do not say elsewhere.
-_JOINABLE = KEYS | {"frontmatter"}
+from obsidian_memory.formats.picture import mend_picture
 
 
-def tidied(note: Note) -> str:
-    text = join_repeated(note.text, _JOINABLE) if note.properties.repeated else note.text
-    if note.type == "project":
-        return drop_spare_loops(text)
-    return space_tasks(text) if note.type == "day" else text
+def tidied(note: Note, in_git: bool = True) -> str:
+    """Outside git, no merge can have doubled a project's sections or loops: its owner did, and meant to."""
+    text = join_repeated_fields(note.text, note.properties)
+    if note.type == "project" and in_git:
+        return drop_spare_loops(mend_picture(text))
+    return mend_tasks(text) if note.type == "day" else text

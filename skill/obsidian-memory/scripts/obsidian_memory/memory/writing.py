@@ -11,7 +11,6 @@ from obsidian_memory.memory.pages.durable import rebuild_durable
 from obsidian_memory.memory.pages.index import rebuild_index
 from obsidian_memory.memory.tidy import tidied
 from obsidian_memory.vault.edit import Edit, Outcome
-from obsidian_memory.vault.git import repository_root
 from obsidian_memory.vault.ignore_files import steer_git
 from obsidian_memory.vault.vault import Vault
 from obsidian_memory.vault.write import write
@@ -26,7 +25,7 @@ def write_memory(vault: Vault, label: str, plan: Callable[[Draft], object], *, d
         plan(draft)
         if edit.changes():
             _rebuild_pages(draft, thorough=False)
-            if repository_root(vault.root):
+            if draft.in_git and not vault.is_astro:
                 steer_git(edit, vault.is_shared)
 
     return write(vault, label, whole_plan, dry_run=dry_run)
@@ -40,7 +39,7 @@ def refresh(vault: Vault, dry_run: bool) -> Outcome:
 def _tidy(draft: Draft) -> None:
     for path in [entry.path for entry in draft.catalog.entries.values() if entry.untidy]:
         try:
-            draft.edit.write(path, tidied(Note(path, draft.edit.read(path) or "")))
+            draft.edit.write(path, tidied(Note(path, draft.edit.read(path) or ""), draft.in_git))
         except Refused:
             continue  # A note that cannot be edited must not block writes to the others. Doctor reports it.
 

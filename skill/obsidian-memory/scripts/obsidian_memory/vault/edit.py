@@ -174,13 +174,13 @@ class Edit:
         lines = []
         for path, action in self.changes():
             if not path.lower().endswith(".md") and path not in self.texts:
-                lines.append(f"{action}: {path}")
+                lines.append(f"{action}: {mask(path)}")
                 continue
             content = self.planned[path]
             with content.open() if content else io.BytesIO() as stream:
                 sides = (self.original(path) or b"", stream.read(layout.MAX_NOTE_BYTES))
             before, after = (mask(decode(side), self._known_secrets).splitlines() for side in sides)
-            lines += unified_diff(before, after, f"a/{path}", f"b/{path}", n=1, lineterm="")
+            lines += unified_diff(before, after, f"a/{mask(path)}", f"b/{mask(path)}", n=1, lineterm="")
         return "\n".join(lines)
 
     def _locate(self, path: str) -> str:

@@ -160,8 +160,8 @@ class Journal:
         kept = []
         for number, step in enumerate(plan.steps):
             file = contained(self.root, step.path)
-            found = file_digest(file)
-            if found == step.old or os.path.exists(os.path.join(self.folder, f"{number}.new")):
+            was_not_reached = os.path.exists(os.path.join(self.folder, f"{number}.new"))
+            if was_not_reached or (found := file_digest(file)) == step.old:
                 continue
             if found != step.new:
                 kept.append(step.path)
@@ -177,7 +177,7 @@ class Journal:
     def _sync(self, plan: Plan) -> None:
         paths = [*(step.path for step in plan.steps), *plan.folders]
         parents = {os.path.join(self.root, path.rpartition("/")[0]) for path in paths}
-        sync_folders(filter(os.path.isdir, parents))
+        sync_folders(folder for folder in parents if os.path.isdir(folder) and os.access(folder, os.R_OK))
 
     def _remove_empty(self, folders: Iterable[str]) -> None:
         for folder in sorted(set(folders), reverse=True):

@@ -55,13 +55,13 @@ def find_repository(context: Context, folder: str | None = None) -> Repository |
 
 
 def project_pages(vault: Vault) -> list[Note]:
-    """Each project's page, read only as far as its fields."""
+    """Each project's page, read only as far as its fields. One that is out of reach is known by its name alone."""
     pages = []
-    with suppress(FileNotFoundError, NotADirectoryError):
-        for name in sorted(os.listdir(vault.file(layout.PROJECTS))):
-            if name.endswith(".md") and not name.startswith(".") and not layout.conflict_original(name):
-                with suppress(OSError), open(vault.file(layout.PROJECTS + name), "rb") as file:
-                    pages.append(Note(layout.PROJECTS + name, decode(file.read(_PAGE_HEAD_BYTES))))
+    for path in vault.notes_in(layout.PROJECTS):
+        head = b""
+        with suppress(OSError), open(vault.file(path), "rb") as file:
+            head = file.read(_PAGE_HEAD_BYTES)
+        pages.append(Note(path, decode(head)))
     return pages
 
 

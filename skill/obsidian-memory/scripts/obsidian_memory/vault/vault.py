@@ -35,6 +35,15 @@ class Vault:
         except (FileNotFoundError, NotADirectoryError):
             return None
 
+    def notes_in(self, folder: str) -> list[str]:
+        """The notes right in a folder such as "memory/", sorted: with those in iCloud, without conflict copies."""
+        try:
+            names = os.listdir(self.file(folder))
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        shown = {layout.placeholder_original(name) if name[0] == "." else name for name in names}
+        return sorted(folder + name for name in shown if name[-3:] == ".md" and not layout.conflict_original(name))
+
     def warnings(self) -> list[str]:
         """What a reader should know before trusting this vault. The command line prints these for every read."""
         if os.path.exists(self.file(f"{layout.PRIVATE_FOLDER}/journal/plan.json")):

@@ -116,5 +116,5 @@ def _explained(vault: Vault) -> Iterator[None]:
                 f"writable_roots = [{root}] under [sandbox_workspace_write] in config.toml. "
                 f"Claude Code: add {root} to permissions.additionalDirectories in settings.json."
             )
-        place = error.filename or vault.root
+        place = error.filename2 or error.filename or vault.root  # Of a rename, the target is what was refused.
         raise Failure(f"cannot write to the vault: {error.strerror}: {place}. Nothing was written. {cure}") from None

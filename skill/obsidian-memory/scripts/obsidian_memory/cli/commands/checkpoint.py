@@ -42,4 +42,4 @@ def run(args: Namespace, context: Context) -> Result:
     else:
         plan = partial(drop_task, name=args.clear, repository=repository)
     vault = find_vault(context, args.workspace, args.use_global)
-    return receipt(write_memory(vault, "checkpoint", plan, dry_run=args.dry_run), "Saved")
+    return receipt(write_memory(vault, "checkpoint", plan, dry_run=args.dry_run), "Saved", short=True)

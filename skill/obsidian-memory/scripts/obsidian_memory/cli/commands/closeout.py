@@ -38,6 +38,8 @@ from obsidian_memory.vault.context import Context
 from obsidian_memory.vault.scan import Scan
 from obsidian_memory.vault.vault import Vault
 
+_RULES_NAMED = 4
+
 
 def configure(parser: ArgumentParser) -> None:
     options.add_one_vault(parser)
@@ -64,9 +66,15 @@ def run(args: Namespace, context: Context) -> Result:
         return receipt(outcome, "Recorded", notes)
     notes += destination.close()
     counts = count_after_write(outcome, scans[-1])
-    totals = ", ".join(f"{number} {rule}" for rule, number in counts.by_rule.items())
+    totals = _totals(counts.by_rule)
     health = f"{counts.in_written or 'none'} in these files; whole vault: {totals}" if totals else "vault coherent"
-    return receipt(outcome, "Recorded", [*notes, f"doctor: {health}"], doctor=counts.by_rule)
+    return receipt(outcome, "Recorded", [*notes, f"doctor: {health}"], short=True, doctor=counts.by_rule)
+
+
+def _totals(by_rule: dict[str, int]) -> str:
+    named = [f"{number} {rule}" for rule, number in by_rule.items()][:_RULES_NAMED]
+    others = sum(list(by_rule.values())[_RULES_NAMED:])
+    return ", ".join([*named, f"{others} other"] if others else named)
 
 
 def _keep_preferences(vault: Vault, facts: Facts, dry_run: bool) -> list[str]:

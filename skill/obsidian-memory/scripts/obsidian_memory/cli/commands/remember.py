@@ -36,4 +36,4 @@ def run(args: Namespace, context: Context) -> Result:
     # In a vault for many projects, a fact learnt in one must not turn up unasked in the others.
     repository = None if is_personal(fact) or vault.is_shared or args.use_global else find_repository(context)
     outcome = write_memory(vault, "remember", lambda draft: remember(draft, [fact], repository), dry_run=args.dry_run)
-    return receipt(outcome, "Remembered")
+    return receipt(outcome, "Remembered", short=True)

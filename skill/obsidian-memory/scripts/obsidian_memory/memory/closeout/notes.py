@@ -4,10 +4,17 @@ from __future__ import annotations
 
 import os
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from obsidian_memory.formats import markdown
-from obsidian_memory.formats.sections import append_block, append_to_section, find_section, insert_block, read_sections
+from obsidian_memory.formats.sections import (
+    append_block,
+    append_to_section,
+    find_section,
+    insert_block,
+    read_sections,
+    space_sections,
+)
 from obsidian_memory.formats.text import one_line
 from obsidian_memory.memory.closeout.identity import Placement
 from obsidian_memory.memory.closeout.shape import Request
@@ -55,7 +62,9 @@ def fill_note(draft: Draft, item: Request, placement: Placement, origin: Origin)
     draft.add_to_field(path, "tags", [tag for tag in tags if tag and not tag.isdigit()])
     draft.add_to_field(path, "files", [_file(name, origin.repository) for name in item.get("files", [])])
     draft.add_to_field(path, "keywords", [_plain(keyword) for keyword in item.get("keywords", [])])
-    draft.change(path, lambda text: _with_new_text(draft, text, item, origin))
+    draft.change(path, lambda text: _with_new_text(draft, text, item, origin.date, placement.is_new))
+    if placement.is_new and draft.in_git:  # Another clone may be starting the same note.
+        draft.change(path, lambda text: space_sections(text, [draft.word(key) for key in _SECTIONS]))
     for old in placement.replaces:
         draft.add_to_field(path, "supersedes", [draft.link(old)])
         retire(draft, old, path, origin.date)
@@ -75,32 +84,34 @@ def retire(draft: Draft, old: str, new: str, date: str) -> None:
     draft.edit.write(old, insert_block(note.text, at, f"> [!warning] {draft.word('replaced_by')} {draft.link(new)}"))
 
 
-def _with_new_text(draft: Draft, text: str, item: Request, origin: Origin) -> str:
+def _with_new_text(draft: Draft, text: str, item: Request, date: str, is_new: bool) -> str:
     """History is appended: words that the note lacks go after the old ones, with their date."""
-    dated = f"**{origin.date}:**"
-    known = one_line(text.partition("\n# ")[2].partition("\n")[2] or text)
-    is_blank = text.rstrip("\n").rpartition("\n")[2].startswith("# ") or ("\n## " not in text and not draft.frontmatter)
+    known = "" if is_new else f" {one_line(text)} "
     source = _plain(item.get("source", ""))
-    blocks = [
-        draft.paragraphs(item.get("text", "")),
-        f"{draft.word('from')} {draft.text(source)}" * (source not in text),
-    ]
-    if new := [block for block in blocks if block and one_line(block) not in known]:
-        text = append_block(text, "\n\n".join(new if is_blank else [f"## {draft.word('update')} {origin.date}", *new]))
-    for key in (key for key in _SECTIONS if key in item):
-        section = find_section(text, draft.headings(key))
-        old = f" {one_line(text[section.body : section.end])} " if section else ""
-        if key == "rejected":
-            lines = dict.fromkeys(f"- {draft.text(line)}" for line in item[key])
-            block = "\n".join(line for line in lines if f" {line} " not in old)
-        else:
-            block = markdown.code_block(_trimmed(item[key])) if key == "error" else draft.paragraphs(item[key])
-            block = "" if f" {one_line(block)} " in old else block
-            if block and old.strip():
-                block = f"{dated} {block}" if block[0].isalpha() else f"{dated}\n\n{block}"
-        if block:
+    blocks = [draft.paragraphs(item.get("text", ""))]
+    if source not in text:
+        blocks.append(f"{draft.word('from')} {draft.text(source)}")
+    if new := [block for block in blocks if block and f" {one_line(block)} " not in known]:
+        text = append_block(text, "\n\n".join(new if is_new else [f"## {draft.word('update')} {date}", *new]))
+    for key in _SECTIONS:
+        if key in item and (block := _addition(draft, text, key, item[key], date)):
             text = append_to_section(text, draft.headings(key), block)
     return text
+
+
+def _addition(draft: Draft, text: str, key: str, value: Any, date: str) -> str:
+    """What a section lacks of a value, as Markdown."""
+    section = find_section(text, draft.headings(key))
+    old = f" {one_line(text[section.body : section.end])} " if section else ""
+    if key == "rejected":
+        lines = dict.fromkeys(f"- {draft.text(line)}" for line in value)
+        return "\n".join(line for line in lines if f" {line} " not in old)
+    block = markdown.code_block(_trimmed(value)) if key == "error" else draft.paragraphs(value)
+    if f" {one_line(block)} " in old:
+        return ""
+    if not old.strip():
+        return block
+    return f"**{date}:** {block}" if block[0].isalpha() else f"**{date}:**\n\n{block}"
 
 
 def _trimmed(error: str) -> str:

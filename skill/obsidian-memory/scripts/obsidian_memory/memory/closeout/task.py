@@ -2,38 +2,38 @@
 
 from __future__ import annotations
 
-import hashlib
-import os
-
-from obsidian_memory.formats import markdown
-from obsidian_memory.formats.days import Task, add_task, extend_task, read_tasks
+from obsidian_memory.formats import markdown, picture
+from obsidian_memory.formats.days import Task, add_task, extend_task, new_task_id, read_tasks
 from obsidian_memory.formats.links import find_links
 from obsidian_memory.formats.names import title_key
 from obsidian_memory.formats.note import stem, unescape
+from obsidian_memory.formats.secrets.scan import mask
 from obsidian_memory.formats.sections import read_items
 from obsidian_memory.formats.text import one_line, shorten
-from obsidian_memory.memory import projects
 from obsidian_memory.memory.checkpoint import clear_finished
 from obsidian_memory.memory.closeout.identity import place
 from obsidian_memory.memory.closeout.notes import Origin, create_note, fill_note
 from obsidian_memory.memory.closeout.shape import Request
 from obsidian_memory.memory.draft import Draft
+from obsidian_memory.memory.loops import close_loops, open_loops
+from obsidian_memory.memory.projects import ensure_project
 from obsidian_memory.memory.remember import ensure_day, fact_lines
 from obsidian_memory.memory.request import map_strings
 from obsidian_memory.vault import layout
-from obsidian_memory.vault.git import repository_root
 from obsidian_memory.vault.project import Repository
+
+_GENERAL_PAGE = f"{layout.PROJECTS}{layout.GENERAL_PROJECT}.md"
 
 
 def task_title(request: Request) -> str:
     titles = [item["title"] for key in ("decisions", "bugs", "notes") for item in request.get(key, [])]
-    return one_line(request.get("task") or shorten(next(iter(titles + request.get("changed", [])), ""), 80))
+    return one_line(request.get("task") or shorten(mask(next(iter(titles + request.get("changed", [])), "")), 80))
 
 
 def record_task(draft: Draft, request: Request, repository: Repository | None, date: str) -> None:
     request = map_strings(request, draft.edit.masked)
     title = task_title(request) or draft.word("untitled")
-    page = projects.ensure_project(draft, request.get("project", ""), repository, date)
+    page = ensure_project(draft, request.get("project", ""), repository, date)
     project = stem(page)
     day = ensure_day(draft, date)
     text = draft.note(day).text
@@ -49,21 +49,21 @@ def record_task(draft: Draft, request: Request, repository: Repository | None, d
     lines = [
         *(draft.text(line) for line in request.get("changed", [])),
         *about_notes,
+        *_close_loops(draft, request, page, date, said),
         *_update_picture(draft, request, page, date, said),
     ]
     lines = [f"- {line}" for line in dict.fromkeys(lines)] + fact_lines(draft, request.get("facts", []))
     if earlier:
-        draft.edit.write(day, extend_task(text, earlier, lines))
+        draft.edit.write(day, extend_task(text, earlier, lines, draft.in_git))
     else:
         clock = draft.vault.context.clock
         recorded = draft.word("recorded_for" if page else "recorded").format(time=clock, project=origin.project)
-        seed = os.fsencode(repr((date, heading, project, lines, clock, len(text))))
-        in_git = bool(repository_root(draft.vault.root))
-        draft.edit.write(day, add_task(text, heading, lines, recorded, hashlib.sha256(seed).hexdigest()[:6], in_git))
+        task_id = new_task_id(heading, date, project, lines, clock, len(text))
+        draft.edit.write(day, add_task(text, heading, lines, recorded, task_id, draft.in_git))
         if page:
-            projects.add_recent_task(draft, page, date, heading, title)
-    if page:
-        projects.finish(draft, page, date)
+            line = f"{date} {draft.link(day, heading, markdown.label(title) or date)}"
+            draft.change(page, lambda text: picture.add_recent(text, line, draft.language))
+    draft.touch(page, date)
     clear_finished(draft, title, project)
 
 
@@ -92,29 +92,39 @@ def _write_notes(draft: Draft, request: Request, origin: Origin, project: str, s
         replaced = (
             draft.word("replacing") + ", ".join(map(draft.link, placement.replaces)) if placement.replaces else ""
         )
-        lines.append(f"**{draft.word(verb)}** {draft.link(placement.path)}{replaced}")
+        lines.append(_labelled(draft, verb, draft.link(placement.path) + replaced))
     return lines
+
+
+def _close_loops(draft: Draft, request: Request, page: str, date: str, said: set[str]) -> list[str]:
+    if "done" not in request:
+        return []
+    # The brief shows the loops of no project in every project, so any task may tick them.
+    pages = [path for path in dict.fromkeys((page, _GENERAL_PAGE)) if path in draft.catalog.entries]
+    label = _labelled(draft, "closed", "")
+    before = {line.removeprefix(label) for line in said if line.startswith(label)}
+    closed = close_loops(draft, pages, [draft.text(line) for line in request["done"]], before)
+    draft.touch(_GENERAL_PAGE, date)
+    return [label + line for line in closed]
 
 
 def _update_picture(draft: Draft, request: Request, page: str, date: str, said: set[str]) -> list[str]:
     """What this task has said before is not applied again: a later task may have moved the picture on."""
-    if not request.keys() & {"open", "done", "state"}:
+    if not request.keys() & {"open", "state"}:
         return []
-    page = page or projects.ensure_project(draft, layout.GENERAL_PROJECT, None, date)
-
-    def labelled(key: str, line: str) -> str:
-        return f"**{draft.word(key)}** {line}"
-
-    done = [line for line in map(draft.text, request.get("done", [])) if labelled("closed", line) not in said]
-    lines = [labelled("closed", line) for line in projects.close_loops(draft, page, done)] if done else []
-    opened = [line for line in map(draft.text, request.get("open", [])) if labelled("opened", line) not in said]
-    projects.open_loops(draft, page, opened, date)
-    lines += [labelled("opened", line) for line in opened]
+    page = page or ensure_project(draft, layout.GENERAL_PROJECT, None, date)
+    opened = [line for line in map(draft.text, request.get("open", [])) if _labelled(draft, "opened", line) not in said]
+    open_loops(draft, page, opened, date)
+    lines = [_labelled(draft, "opened", line) for line in opened]
     state = draft.text(request.get("state", ""))
-    if state and labelled("state", state) not in said:
-        lines.append(labelled("state", state))
+    if state and _labelled(draft, "state", state) not in said:
+        lines.append(_labelled(draft, "state", state))
         # Catching up on an old conversation must not put an old picture over a newer one.
         if date == draft.vault.context.today or date >= draft.note(page).updated:
-            projects.set_state(draft, page, state)
-    projects.finish(draft, page, date)
+            draft.change(page, lambda text: picture.set_state(text, state, draft.language))
+    draft.touch(page, date)
     return lines
+
+
+def _labelled(draft: Draft, key: str, line: str) -> str:
+    return f"**{draft.word(key)}** {line}"

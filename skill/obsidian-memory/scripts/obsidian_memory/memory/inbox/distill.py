@@ -10,7 +10,7 @@ from typing import NamedTuple
 from obsidian_memory.errors import Refused
 from obsidian_memory.formats import markdown
 from obsidian_memory.formats.days import read_tasks
-from obsidian_memory.formats.facts import DEFAULT_IMPORTANCE, read_facts
+from obsidian_memory.formats.facts import DEFAULT_IMPORTANCE, RAW_KINDS, read_facts
 from obsidian_memory.formats.names import title_words
 from obsidian_memory.formats.note import RETIRED, Note, link_name, stem
 from obsidian_memory.formats.scratch import is_prompt, split_project, write_line
@@ -23,7 +23,6 @@ from obsidian_memory.formats.sections import (
     section_items,
 )
 from obsidian_memory.formats.wording import spellings
-from obsidian_memory.memory.catalog import RAW_KINDS
 from obsidian_memory.memory.draft import Draft
 from obsidian_memory.memory.inbox import pending
 from obsidian_memory.memory.inbox.patch import check_target

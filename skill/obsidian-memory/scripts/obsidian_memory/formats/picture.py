@@ -1,0 +1,113 @@
+"""A project's page: where it stands, its open loops and its recent work.
+
+The three sections exist from the start, so that git merges each with its namesake in another clone.
+"""
+
+from __future__ import annotations
+
+import re
+
+from obsidian_memory.formats.sections import (
+    Item,
+    Section,
+    append_to_section,
+    find_sections,
+    own_items,
+    replace_items,
+    section_items,
+    space_sections,
+)
+from obsidian_memory.formats.wording import PICTURE_SECTIONS, spellings, word
+
+_RECENT_TASKS = 10
+_RECENT_LINE = r"(\d{4}-\d\d-\d\d) \[\[(?:memory/)?\1[#|][^\]]*\]\]"
+# A quote is no item, so no reader takes it for content and no merge can join it to a neighbour.
+_PLACEHOLDER = rf"(?m)^> (?:{'|'.join(map(re.escape, spellings('none_yet')))})\n"
+
+
+def blank_picture(language: str) -> str:
+    now, loops, recent = (f"## {word(key, language)}\n\n> {word('none_yet', language)}" for key in PICTURE_SECTIONS)
+    # Git keeps sections apart by four equal lines. It may count one blank line as a new loop's, hence a third there.
+    return f"{now}\n\n\n{loops}\n\n\n\n{recent}"
+
+
+def read_state(text: str) -> str:
+    items = own_items(text, spellings("now")) or section_items(text, spellings("now"))
+    return " ".join(item.text for item in items if not item.box)
+
+
+def set_state(text: str, state: str, language: str) -> str:
+    """Only the words under the heading go. Checkboxes, callouts, code and subsections are the owner's."""
+    old = [item for item in own_items(text, spellings("now")) if not item.box]
+    return replace_items(text, old, state) if old else _add(text, "now", state, language)
+
+
+def add_loops(text: str, lines: list[str], language: str) -> str:
+    """A blank line apart, so that git sees ticks of neighbours as separate edits."""
+    return _add(text, "loops", "\n\n".join(f"- [ ] {line}" for line in lines), language)
+
+
+def add_recent(text: str, line: str, language: str) -> str:
+    """List a task, newest first. Older lines of ours drop off the end; their days keep them."""
+    ours = _recent_items(text)
+    return _list_recent(text, ours, [line]) if ours else _add(text, "recent", f"- {line}", language)
+
+
+def mend_picture(text: str) -> str:
+    """Join the sections that a merge has doubled, and put the recent work back in order."""
+    for key in PICTURE_SECTIONS:
+        while len(sections := _plain_sections(text, key)) > 1:
+            text = _fold(text, *sections[:2])
+        if own_items(text, spellings(key)) and (found := _find_placeholder(text, key)):
+            text = text[: found.start()] + text[found.end() :]
+    ours = _recent_items(text)
+    lines = [item.text for item in ours]
+    return text if lines == _newest(lines) else _list_recent(text, ours, [])
+
+
+def _add(text: str, key: str, block: str, language: str) -> str:
+    if found := _find_placeholder(text, key):
+        return f"{text[: found.start()]}{block}\n{text[found.end() :]}"
+    later = [name for other in PICTURE_SECTIONS[PICTURE_SECTIONS.index(key) + 1 :] for name in spellings(other)]
+    is_new = not find_sections(text, spellings(key))
+    text = append_to_section(text, spellings(key, language), block, spaced=key == "loops", before=later)
+    return space_sections(text, spellings("loops") + spellings("recent")) if is_new else text
+
+
+def _find_placeholder(text: str, key: str) -> re.Match[str] | None:
+    sections = find_sections(text, spellings(key))
+    return re.compile(_PLACEHOLDER).search(text, sections[0].body, sections[0].end) if sections else None
+
+
+def _recent_items(text: str) -> list[Item]:
+    """A line that someone has changed, or has written under, is no longer ours to move."""
+    items = own_items(text, spellings("recent"))
+    return [item for item in items if re.fullmatch(_RECENT_LINE, item.text) and not _has_child(text, item)]
+
+
+def _has_child(text: str, item: Item) -> bool:
+    return text.startswith((" ", "\t"), item.end)
+
+
+def _newest(lines: list[str]) -> list[str]:
+    return sorted(dict.fromkeys(lines), key=lambda line: line[:10], reverse=True)
+
+
+def _list_recent(text: str, ours: list[Item], new: list[str]) -> str:
+    lines = _newest(new + [item.text for item in ours])[:_RECENT_TASKS]
+    return replace_items(text, ours, "\n".join(f"- {line}" for line in lines))
+
+
+def _plain_sections(text: str, key: str) -> list[Section]:
+    """Those of our own shape: second-level, with no subsection."""
+    sections = find_sections(text, spellings(key))
+    return [section for section in sections if section.level == 2 and section.own_end == section.end]
+
+
+def _fold(text: str, first: Section, second: Section) -> str:
+    """Move the second section's lines to the end of the first."""
+    lines = text[second.body : second.end].strip("\n")
+    head, tail = text[: second.start].rstrip("\n"), text[second.end :]
+    at = len(head[: first.end].rstrip("\n"))
+    joined = "\n".join(filter(None, [head[:at], lines])) + head[at:]
+    return f"{joined}\n\n\n{tail}" if tail else f"{joined}\n"
