@@ -3,30 +3,23 @@
 from __future__ import annotations
 
 import os
+import posixpath
 import re
-from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import partial
 
 from obsidian_memory.errors import Refused
 from obsidian_memory.formats.canvas import repoint_canvas
-from obsidian_memory.formats.fences import blank, fence_spans
-from obsidian_memory.formats.fields import LIST_KEYS, read_fields
+from obsidian_memory.formats.fields import LIST_KEYS
+from obsidian_memory.formats.joining import with_additions, without_words
 from obsidian_memory.formats.links import find_links
 from obsidian_memory.formats.names import title_key
 from obsidian_memory.formats.note import Note, link_name, stem
-from obsidian_memory.formats.properties import Properties
 from obsidian_memory.formats.relink import Relink, is_linkable, link_path, relink
 from obsidian_memory.formats.sections import (
-    append_block,
-    append_to_section,
-    close_fence,
-    find_section,
     heading_key,
-    insert_block,
-    read_sections,
 )
-from obsidian_memory.formats.text import counted, one_line
+from obsidian_memory.formats.text import counted
 from obsidian_memory.memory.closeout.notes import retire
 from obsidian_memory.memory.draft import Draft
 from obsidian_memory.upkeep.doctor.link_table import linking_notes
@@ -39,7 +32,6 @@ from obsidian_memory.vault import layout
 _OWN_FIELDS = ("type", "status", "updated", "title", "superseded_by")
 # Only one note can answer to these.
 _MOVED_FIELDS = ("aliases", "remote", "root_commit", "supersedes")
-_ITEM = r"(?:[-*+]|\d{1,9}[.)]) "
 
 
 def merge(draft: Draft, first: str, second: str, dry_run: bool) -> None:
@@ -48,24 +40,13 @@ def merge(draft: Draft, first: str, second: str, dry_run: bool) -> None:
         return
     _check(*notes)
     sources = read_store(draft.vault, draft.scan, False, lambda db: {n.path: linking_notes(db, n.path) for n in notes})
-    # An empty note may have drawn all the links, but it is not the one that was meant.
-    kept, folded = sorted(
-        notes,
-        key=lambda note: (
-            bool(layout.conflict_original(note.path)) or not is_linkable(stem(note.path)),
-            not note.body.strip(),
-            note.status == "archived",
-            -sum(sources[note.path].values()),
-        ),
-    )
+    kept, folded = sorted(notes, key=lambda note: (_drawbacks(note), -sum(sources[note.path].values())))
     moved = Note(folded.path, _rebased(draft, folded, kept.path))
     _carry_fields(draft, kept.path, moved)
-    draft.change(kept.path, partial(_with_additions, moved))
+    draft.change(kept.path, partial(with_additions, moved))
     _leave_pointer(draft, folded)
-    files = sum(
-        _repoint(draft, path, folded, kept.path, dry_run)
-        for path in sorted({*sources[folded.path], kept.path, folded.path})
-    )
+    linking = sorted({*sources[folded.path], kept.path, folded.path})
+    files = sum(_repoint(draft, path, folded, kept.path, dry_run) for path in linking)
     today = draft.vault.context.today
     draft.add_to_field(kept.path, "supersedes", [draft.link(folded.path)] if is_linkable(folded.path) else [])
     retire(draft, folded.path, kept.path, today)
@@ -118,14 +99,22 @@ def _check(first: Note, second: Note) -> None:
             raise Refused(f"{path} is superseded. Nothing was written. Merge the note that replaced it.")
 
 
+def _drawbacks(note: Note) -> tuple[bool, bool, bool]:
+    """What counts before links do, the worst first. An empty note may have drawn every link, but was never meant."""
+    is_badly_named = bool(layout.conflict_original(note.path)) or not is_linkable(stem(note.path))
+    return is_badly_named, not note.body.strip(), note.status == "archived"
+
+
 def _rebased(draft: Draft, note: Note, new_home: str) -> str:
     """A note's text, with each link still leading where it did once the text stands in another folder."""
+    moves = posixpath.dirname(note.path) != posixpath.dirname(new_home)
     changes = []
     for link in find_links(note.text):
         target = draft.resolver.resolve(link.path, note.path)
+        climbs = moves and link.path.startswith("../")
         if not link.path and heading_key(link.fragment) == heading_key(note.title):
             changes.append(Relink(link, draft.resolver.shortest(new_home), ""))
-        elif link.path and target and target != draft.resolver.resolve(link.path, new_home):
+        elif link.path and target and (climbs or target != draft.resolver.resolve(link.path, new_home)):
             changes.append(Relink(link, link_path(draft.resolver, link, new_home, target), link.fragment))
     return relink(note.text, changes)
 
@@ -161,67 +150,8 @@ def _typed(value: str) -> str | bool | float:
     return {"true": True, "false": False}.get(value, value)
 
 
-def _title_end(note: Note) -> int:
-    """Where a note's own words start: after its properties and its title."""
-    first = next(iter(read_sections(note.text)), None)
-    is_title = first and first.level == 1 and not note.text[note.properties.end : first.start].strip()
-    return first.body if first and is_title else note.properties.end
-
-
-def _with_additions(other: Note, text: str) -> str:
-    """Add each paragraph, list item and code block that the text lacks, under the heading that it had."""
-    known = {_words(block) for block in _blocks(text)}
-    start = _title_end(other)
-    sections = [section for section in read_sections(other.text) if section.start >= start]
-    ends = [*(section.start for section in sections), len(other.text)]
-
-    def additions(begin: int, end: int) -> str:
-        blocks = (block for block in _blocks(other.text[begin:end]) if not _is_fields(other, block))
-        return close_fence("".join(block for block in blocks if _words(block) not in known) + "\n").strip("\n")
-
-    if opening := additions(start, ends[0]):
-        own_start = _title_end(Note(other.path, text))
-        at = next((section.start for section in read_sections(text) if section.start >= own_start), len(text))
-        text = insert_block(text, at, opening)
-    for section, end in zip(sections, ends[1:]):
-        new = additions(section.body, end)
-        if not find_section(text, [section.title]):
-            above = [each for each in sections if each.start < section.start < each.end]
-            parent = find_section(text, [above[-1].title]) if above else None
-            heading = other.text[section.start : section.body].strip()
-            text = insert_block(text, parent.end if parent else len(text), f"{heading}\n\n{new}".strip())
-        elif new:
-            text = append_to_section(text, (section.title,), new)
-    return text
-
-
-def _blocks(text: str) -> Iterator[str]:
-    """Paragraphs and top-level list items, whole, with the blank lines after them. A fence is never split."""
-    spans = fence_spans(text)
-    # The first character of a fence stays, so that one at the margin can start a block.
-    visible = blank(text, [(start + 1, end) for start, end in spans])
-    starts = [found.start() for found in re.finditer(rf"(?m)(?<=\n\n)\S|^{_ITEM}|^#{{1,6}} ", visible)]
-    starts += [found.end() for found in re.finditer(r"(?m)^#{1,6} .*\n", visible)]
-    cuts = sorted({0, *starts, len(text)})
-    return (text[start:end] for start, end in zip(cuts, cuts[1:]))
-
-
-def _words(block: str) -> str:
-    return one_line(re.sub(f"^{_ITEM}", "", block))
-
-
-def _is_fields(note: Note, block: str) -> bool:
-    """Whether a block is only the `Status: active` lines of a note without properties."""
-    lines = block.strip().split("\n")
-    return not note.properties.end and all(read_fields(line, Properties("")) for line in lines)
-
-
 def _leave_pointer(draft: Draft, note: Note) -> None:
-    start = _title_end(note)
-    text = note.text[:start] if start > note.properties.end else append_block(note.text[:start], f"# {stem(note.path)}")
-    for block in _blocks(note.text[start:]):
-        text = append_block(text, block.strip()) if _is_fields(note, block) else text
-    draft.edit.write(note.path, text)
+    draft.edit.write(note.path, without_words(note))
     for key in _MOVED_FIELDS:
         if note.list_field(key):
             draft.set_field(note.path, key, [])
