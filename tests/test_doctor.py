@@ -74,6 +74,9 @@ FAULTS = {
         [("malformed-fact", "memory/2031-04-01.md")],
     ),
     "chat": (notes(A=note("A", CHAT)), [("pasted-transcript", A)]),
+    "chat as a list": (notes(A=note("A", "- **Me**: why?\n- **Gemini**: so\n" * 3)), [("pasted-transcript", A)]),
+    "log in a bug": (notes(A=note("A", f"```\n{LOG}```", type="bug")), [("pasted-log", A)]),
+    "attached log": ({"attachments/Run.md": note("Run", LOG, status="wip")}, []),
     "log": (notes(A=note("A", f"```\n{LOG}```")), [("pasted-log", A)]),
     "markers": (notes(A=note("A", "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> theirs")), [("conflict-markers", A)]),
     "large memory": ({"MEMORY.md": "word " * 8000}, [("oversized-memory", "MEMORY.md")]),
@@ -92,6 +95,14 @@ FAULTS = {
     "successor unknown": (notes(A=note("Old", status="superseded", superseded_by="Gone")), [("broken-chain", A)]),
     "step by title": (
         notes(A=note("Old", status="superseded", superseded_by="New"), B=note("New", supersedes="Old")),
+        [],
+    ),
+    "step by an alias that is also a title": (
+        notes(
+            A=note("Old", status="superseded", superseded_by="B", aliases="[Oven]"),
+            B=note("New", supersedes="Oven"),
+            C=note("Oven"),
+        ),
         [],
     ),
     "loop": (notes(A=note("Old", supersedes="B"), B=note("New", supersedes="A")), [("broken-chain", A)]),
@@ -132,6 +143,32 @@ def test_our_schema_is_not_held_against_the_users_notes(cli):
     vault = write_files(cli.base / "v", own)
     assert found(cli, vault) == []
     assert ("orphan", "Plan.md") in found(cli, vault, "--all")
+
+
+DRAWING = "---\n\nexcalidraw-plugin: parsed\n\n---\n## Text Elements\nShelf ^a1b2\n\n## Embedded Files\n0f: [[p.png]]"
+OWN_NOTES = {
+    "Templater": '<%*\nlet rows = [[1, 2]]; tR += "[[" + name + "]]"\n-%>\n[a](<% url %>) [[<% tp.x("YYYY-[W]ww") %>]]',
+    "core template": "---\nseen: {{date}}\naliases:\n- \n---\n[[Days/{{date:YYYY-[Q]Q}}]] ![]({{VALUE:cover}})",
+    "Dataview": "up:: [[Kiln]]\n[by:: [[Kiln]]] (on:: [[Kiln]]) `= [[No]].size`\n> ```dataview\n> FROM [[No]]\n> ```",
+    "drawing": "![[Plan.excalidraw#^group=x_Y-1|800]] ![[Plan.excalidraw.md#^frame=Top]] [[Plan.excalidraw#area=Top]]",
+    "other files": "![[Pots.base#Best]] [[Map.canvas#a1]] ![[p.png#right|200]] ![](../../p.png)",
+    "table": "| a | b |\n|-|-|\n| [[Kiln#Cone 6\\|hot]] `[[a\\|b]]` | ![[p.png\\|20]] |",
+    "footnotes": "Hot[^1] ^[see [[Kiln]]] [[#[^1]|above]]\n\n[^1]: From [[Kiln]]",
+    "math": "So $m[[1]]$ and $$\nE[X](t)\n- y[1](z)\n$$\n> [!note]\n> $$\n> [[a, b]]\n> $$",
+    "pasted into a list": "1. Run\n\t```sh\n\tset -e\nif [[ -f x ]]; then\n\t```",
+    "headings": "[[Kiln#What's next v2 0]] [[Kiln#🔥 See Glaze it]] [[Kiln#Cone 6]] [[Kiln#^six]] [[Kiln#C notes]]",
+}
+
+
+def test_the_ways_that_people_write_in_obsidian_raise_no_alarm(cli):
+    kiln = "## What's next? (v2.0)\n## 🔥 See [[Glaze|it]]\n## Cone 6 ^six\n## C# notes\n"
+    files = {"Kiln.md": kiln, "Glaze.md": "x", "Plan.excalidraw.md": DRAWING, "p.png": "", "Pots.base": ""}
+    own = {f"own/{name}.md": f"{text}\n\n[[Gone {at}]]" for at, (name, text) in enumerate(OWN_NOTES.items())}
+    vault = write_files(cli.base / "v", {**files, **own, "Map.canvas": "{}"})
+    findings = cli.json("doctor", "--workspace", vault, code=1)["findings"]
+    assert {(each["path"], each["line"], each["target"]) for each in findings} == {
+        (path, text.count("\n") + 1, f"Gone {at}") for at, (path, text) in enumerate(own.items())
+    }
 
 
 def test_headings_and_blocks(cli):
@@ -210,8 +247,26 @@ def test_a_cited_file_that_left_the_repository(cli, vault):
     assert found(cli, vault, cwd=cli.repository("other"), now="2031-04-10") == []
 
 
+def test_a_task_may_cite_the_file_that_it_removed(cli, vault):
+    repository = cli.repository("ledgerly")
+    cli.git(repository, "rm", "-q", "README.md")
+    cli.git(repository, "commit", "-qm", "Remove")
+    request = {"decisions": [{"title": "Drop the readme", "why": "Unread", "files": ["README.md"]}]}
+    assert cli.json("closeout", stdin=request, cwd=repository)["doctor"] == {}
+
+
+def test_a_bug_that_keeps_returning_is_no_pasted_log(cli, vault):
+    for time in range(3):
+        error = "\n".join(f"ERROR worker {time}.{line} is stuck" for line in range(8))
+        request = {"task": f"Fix {time}", "bugs": [{"title": "Deadlock", "error": error, "fix": "Lock by id"}]}
+        assert cli.json("closeout", stdin=request)["doctor"] == {}
+    assert read(vault / "memory" / "bugs" / "Deadlock.md").count("ERROR") == 24
+
+
 def test_recent_work_and_a_stale_picture(cli, vault):
     cli("closeout", stdin={"task": "Start", "project": "ledgerly", "state": "Planning."}, now="2031-03-01T09:00")
+    page = vault / "memory" / "projects" / "ledgerly.md"
+    page.write_bytes(page.read_bytes().replace(b"Planning.\n", b"Planning.\n\n> [!tip] The owner's own callout\n"))
     receipt = cli("closeout", stdin={"task": "Build", "project": "ledgerly", "changed": ["Built"]}).stdout
     assert receipt.endswith("\ndoctor: 1 in these files; whole vault: 1 stale-project\n")
     assert found(cli, vault, now="2031-06-01") == []

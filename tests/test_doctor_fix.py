@@ -29,6 +29,7 @@ TARGETS = {
         ('[a](glaze-log.md "t") [b](<glaze_log>)', '[a](Glaze%20log.md "t") [b](<Glaze log>)'),
         ("[a](./Glaze%20log.md) ![[bowl|200]]", "[a](../shed/Glaze%20log.md) ![[bowl.png|200]]"),
         ("[a](Kiln.md#foot-pedal) [[Oven#foot-pedal]]", "[a](Kiln.md#Foot%20pedal) [[Kiln#Foot pedal|Oven]]"),
+        ("[[.Kiln]]", "[[Kiln]]"),
         ("---\nup: '[[Potters wheel]]'\n---\n", "---\nup: '[[Potter''s wheel]]'\n---\n"),
         ("---\nup: [[glaze_log]]\n---\n", '---\nup: "[[Glaze log]]"\n---\n'),
         ("\ufeffa\r\n[[Oven]]\r\n", "\ufeffa\r\n[[Kiln|Oven]]\r\n"),
@@ -43,7 +44,8 @@ def test_a_misspelt_link_is_repaired_in_its_own_form(cli, vault, before, after):
 
 def test_what_is_in_doubt_is_left_alone(cli, vault):
     write_files(
-        vault, {**TARGETS, DAY: "[[plan_b]] [[Gone]] [[2031-11-1]] [x](../../Kiln.md) ![[bowl.jpg]] [[Kiln#Lid]]"}
+        vault,
+        {**TARGETS, DAY: "[[plan_b]] [[Gone]] [[2031-11-1]] [x](../../Glaze%20log.md) ![[bowl.jpg]] [[Kiln#Lid]]"},
     )
     before = snapshot(vault)
     findings = cli.json("doctor", "--fix", code=1)["findings"]
@@ -53,7 +55,8 @@ def test_what_is_in_doubt_is_left_alone(cli, vault):
 
 def test_the_users_notes_are_repaired_only_when_asked(cli, vault):
     write_files(vault, {"Kiln.md": "---\naliases: [Oven]\n---\n[[Home]]", "Home.md": "[[Oven]]"})
-    assert [each["fixable"] for each in cli.json("doctor", "--fix", code=1)["findings"]] == [False]
+    (finding,) = cli.json("doctor", "--fix", code=1)["findings"]
+    assert (finding["fixable"], finding["message"]) == (False, "Oven: means Kiln.md (mend with --fix --all)")
     assert read(vault / "Home.md") == "[[Oven]]"
     cli("doctor", "--fix", "--all")
     assert read(vault / "Home.md") == "[[Kiln|Oven]]"

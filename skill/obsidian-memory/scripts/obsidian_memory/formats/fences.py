@@ -47,23 +47,28 @@ def _block_end(text: str, opener: re.Match[str]) -> int:
         column >= _CODE_INDENT or bool(prefix.strip(" \t>")) or _follows_list_item(text, opener.start())
     )
     end = opener.end()
+    item_end = None
     while end < len(text):
         line_end = text.find("\n", end + 1)
         if line_end < 0:
             line_end = len(text)
         line = _unquoted(text[end + 1 : line_end], quotes)
         if line is None:
-            return end
+            break
         if nested or fence in line:
             content = line.strip()
             indent = len(line[: len(line) - len(line.lstrip())].expandtabs(_CODE_INDENT))
             deepest = (column if nested else 0) + _CODE_INDENT - 1
-            if content.startswith(fence) and not content.strip(fence[0]) and indent <= deepest:
+            is_closer = content.startswith(fence) and not content.strip(fence[0]) and indent <= deepest
+            if is_closer and (item_end is None or indent == column):
                 return line_end
+            # Code pasted into a list item often lacks the item's indent. The next fence tells whether this is so.
             if nested and content and indent < _LIST_INDENT:
-                return end
+                item_end = item_end or end
+            if item_end and fence[:3] in content:
+                break
         end = line_end
-    return end
+    return item_end or end
 
 
 def _unquoted(line: str, quotes: int) -> str | None:

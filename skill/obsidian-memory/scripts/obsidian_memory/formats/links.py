@@ -19,8 +19,11 @@ _DESTINATION = (
     r"\]\([ \t]*(?:<(?P<angled>[^<>\n]*)>|(?P<bare>(?:[^\s()\\]|\\.|\([^\s()]*\))+))"
     r"""(?:[ \t]+(?:"[^"\n]*"|'[^'\n]*'|\([^()\n]*\)))?[ \t]*\)"""
 )
+# An autolink, or an HTML tag with attributes.
+_ANGLED = r"""<[A-Za-z][\w+.-]*(?::[^\s<>]*|(?: +[\w:-]+(?:=(?:"[^"<\n]*"|'[^'<\n]*'|[\w%.]+))?)+ */?)>"""
+_MATH = r"\$(?!\s)[^$`\n]*(?<![\s\\])\$(?!\d)"
 # Every branch starts with a literal, which lets `re` skip plain text at full speed.
-_TOKEN = rf"{_WIKILINK}|\[|{_DESTINATION}|\]|\\.|``*|<!--|\$\$|\$(?!\s)[^$`\n]*(?<![\s\\])\$(?!\d)"
+_TOKEN = rf"{_WIKILINK}|\[|{_DESTINATION}|\]|\\.|``*|<!--|{_ANGLED}|\$\$|{_MATH}"
 _BLOCK_BREAK = r"\n[ \t>]*(?:\n|[-*+] |\d{1,9}[.)] |#{1,6} |\|)"
 _EXTERNAL = r"[A-Za-z][A-Za-z0-9+.-]*:|//"
 _PROPERTIES = r"(?s)---[ \t]*\n(?:.*?\n)??---[ \t]*(?:\n|\Z)"

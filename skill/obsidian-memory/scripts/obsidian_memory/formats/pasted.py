@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 _SPEAKER = (
-    r"(?i)\n[ \t>*#\[]*(?:[\d:T/. -]{5,25}\]? ?)?(?:(user|human|you|用户)|assistant|ai|claude|chatgpt|codex|助手)"
+    r"(?i)\n[ \t>*#\[-]*(?:[\d:T/. -]{5,25}\]? ?)?"
+    r"(?:(user|human|you|me|用户)|assistant|ai|claude|chatgpt|codex|gemini|copilot|助手)"
     r"(?: said)?[*\]]*(?:[:：]|(?=\n))"
 )
 _JSON_SPEAKER = r'"(?:role|type)": ?"(?:(user)|assistant)"'

@@ -8,10 +8,13 @@ from obsidian_memory.formats.fences import blank, blank_fences
 
 # Patterns are kept as text, so that `re` compiles one only when a note needs it.
 _OPENER = (
-    r"(?i)\n[ \t>]*(?:(\$\$|<!--)|<(pre|script|style|textarea)[\s>]"
-    r"|</?(?:blockquote|center|details|div|dl|figure|h[1-6]|iframe|ol|p|section|summary|table|t[dhr]|ul|li)[\s/>])"
+    r"(?i)\n[ \t>]*(?:(?:[-*+] |\d{1,9}[.)] )?(?P<math>\$\$)|(?P<comment><!--)"
+    r"|<(?P<verbatim>pre|script|style|textarea)(?=[\s>])"
+    r"|</?(?:blockquote|center|details|div|dl|figure|h[1-6]|iframe|ol|p|section|summary|table|t[dhr]|ul|li)(?=[\s/>]))"
 )
 _ITEM = r" *(?:(?:[-*+]|\d{1,9}[.)])(?: +|$)|\[\^[^\]]+\]: *)"
+_QUOTE_MARKS = r"(?: {0,3}> ?)*"
+_INDENTED = r"\n(?:>(?: ?>)* ?)?(?:    |\t)"
 _CODE_INDENT = 4
 
 
@@ -19,7 +22,7 @@ def blank_raw_blocks(body: str) -> str:
     """A note's body with these blocks turned to spaces. Offsets and lines stay."""
     # Indentation is judged on the text as written: a blanked fence would pass for empty lines.
     unfenced = blank_fences(body)
-    if "\n    " in body or "\n\t" in body or body.startswith(("    ", "\t")):
+    if re.search(_INDENTED, "\n" + body):
         unfenced = blank(unfenced, _indented_code(body, unfenced))
     if "<" in unfenced or "$$" in unfenced:
         return blank(unfenced, _html_and_math(unfenced))
@@ -27,19 +30,19 @@ def blank_raw_blocks(body: str) -> str:
 
 
 def _indented_code(body: str, unfenced: str) -> list[tuple[int, int]]:
-    item = re.compile(_ITEM)
+    item, quote_marks = re.compile(_ITEM), re.compile(_QUOTE_MARKS)
     spans = []
     end = -1
     list_column = 0
     in_paragraph = False
     for raw, visible in zip(body.split("\n"), unfenced.split("\n")):
         start, end = end + 1, end + 1 + len(raw)
-        if not visible.strip():
+        line = quote_marks.sub("", raw.expandtabs(_CODE_INDENT), count=1)
+        if not visible.strip(" \t>"):
             in_paragraph = False
-            if raw[:1].strip():
+            if line[:1].strip():
                 list_column = 0
             continue
-        line = raw.expandtabs(_CODE_INDENT)
         indent = len(line) - len(line.lstrip(" "))
         if marker := item.match(line):
             list_column = marker.end()
@@ -57,14 +60,29 @@ def _html_and_math(body: str) -> list[tuple[int, int]]:
     openers = re.compile(_OPENER)
     spans, end = [], 0
     while opener := openers.search(padded, end):
-        if opener[1]:
-            closer = r"\$\$" if opener[1] == "$$" else "-->"
+        if opener["math"] and _ends_in_open_math(padded[end : opener.start()]):
+            start, end = padded.rindex("$$", end, opener.start()) - 1, opener.end()
+        elif closed := re.compile(_closer(opener)).search(padded, opener.end()):
+            start, end = opener.start(), closed.end()
         else:
-            closer = f"(?i)</{opener[2].lower()}>" if opener[2] else r"(?=\n[ \t>]*\n)"
-        closed = re.compile(closer).search(padded, opener.end() - (not opener[1]))
-        if not closed and opener[1] == "$$":
             end = opener.end()
             continue
-        end = closed.end() if closed else len(padded)
-        spans.append((opener.start(), end - 1))
+        spans.append((start, end - 1))
     return spans
+
+
+def _ends_in_open_math(text: str) -> bool:
+    """Math may open in the middle of a line, and then the `$$` that starts a later line closes it."""
+    paragraph = text.rpartition("\n\n")[2]
+    return re.sub(r"`[^`]*`|\\.", " ", paragraph).count("$$") % 2 == 1
+
+
+def _closer(opener: re.Match[str]) -> str:
+    """HTML that is never closed runs to the end. Math that is never closed is plain text."""
+    if opener["math"]:
+        return r"\$\$"
+    if opener["comment"]:
+        return r"-->|\Z"
+    if opener["verbatim"]:
+        return rf"(?i)</{opener['verbatim'].lower()}>|\Z"
+    return r"(?=\n[ \t>]*\n)|\Z"

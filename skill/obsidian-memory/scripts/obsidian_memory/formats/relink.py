@@ -28,7 +28,7 @@ def is_linkable(path: str) -> bool:
 
 def link_path(resolver: Resolver, link: Link, source: str, file: str) -> str:
     """How this link should name a file. One that gave a way from its own folder still does, so GitHub can follow it."""
-    if link.path.startswith(".") or (not link.wiki and "/" in link.path):
+    if link.path.startswith(("./", "../")) or (not link.wiki and "/" in link.path):
         relative = posixpath.relpath(f"/{file}", posixpath.dirname(f"/{source}")).removesuffix(".md")
         is_clear = resolver.resolve(relative, source) == file and ("/" in relative or not link.wiki)
         return relative if is_clear else f"./{relative}"

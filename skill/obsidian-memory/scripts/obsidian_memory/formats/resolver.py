@@ -70,8 +70,8 @@ class Resolver:
         endings = self._endings(name)
         folder = "/" + fold(source[: source.rfind("/") + 1])
         if wanted.startswith(("./", "../", "/")):
-            whole = wanted[1:] if wanted[0] == "/" else folder[1:] + wanted
-            return endings.get("/" + posixpath.normpath(whole), [None])[0]
+            # As in Obsidian, a `../` too many stays at the root.
+            return endings.get(posixpath.normpath(posixpath.join(folder, wanted)), [None])[0]
         if exact := endings.get("/" + wanted) or endings.get(folder + wanted):
             return exact[0]
         matches = endings.get(wanted)

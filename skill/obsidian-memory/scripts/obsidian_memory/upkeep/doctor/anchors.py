@@ -10,7 +10,8 @@ from collections.abc import Container
 from obsidian_memory.formats.fences import blank_fences
 from obsidian_memory.formats.note import Note
 from obsidian_memory.formats.resolver import fold
-from obsidian_memory.formats.sections import heading_key
+from obsidian_memory.formats.sections import BLOCK_ID, heading_key
+from obsidian_memory.vault import layout
 
 # Wider than a section's heading: Obsidian also links to underlined ones, and to those in quotes and lists.
 _HEADING = re.compile(r"\n(?:[ \t>]|[-*+] |\d{1,9}\. )*#{1,6}[ \t]+(.*)")
@@ -18,7 +19,7 @@ _UNDERLINED = re.compile(r"\n(.+)\n {0,3}(?:=+|-+)[ \t]*(?=\n|\Z)")
 _BLOCK = re.compile(r"\^[A-Za-z0-9-]+(?=[ \t]*(?:\n|\||\Z))")
 _SPECIAL = re.compile(r"[^\w-]+")
 _BLOCK_SIGN = 0xFFFFFFFE
-_MARKUP = re.compile(r"\]\([^()]*\)|<[^<>]*>")
+_MARKUP = re.compile(rf"\]\([^()]*\)|<[^<>]*>|{BLOCK_ID}")
 
 
 def checksum(text: str) -> int:
@@ -33,8 +34,11 @@ def headings(note: Note) -> list[str]:
     return [title.strip().rstrip("#").strip() for title in found]
 
 
-def read_anchors(note: Note) -> bytes:
-    keys = {_anchor(spelling) for title in headings(note) for spelling in (title, _MARKUP.sub("", title))}
+def read_anchors(note: Note) -> bytes | None:
+    """None where the text does not tell: the index's block is not read, and a drawing's parts are its plugin's."""
+    if note.path == layout.INDEX or note.field("excalidraw-plugin"):
+        return None
+    keys = {_anchor(spelling) for title in headings(note) for spelling in {title, _MARKUP.sub("", title)}}
     keys.update(block.lower() for block in _BLOCK.findall(note.text))
     return array("I", map(checksum, keys)).tobytes()
 

@@ -6,13 +6,9 @@ from collections.abc import Iterator
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from obsidian_memory.formats.note import stem
 from obsidian_memory.formats.relink import is_linkable
-from obsidian_memory.upkeep.doctor.link_table import loose_key
-from obsidian_memory.upkeep.doctor.rules import Finding
-from obsidian_memory.vault import layout
-
-_BY_TITLE = "SELECT DISTINCT path FROM spellings WHERE key = ? AND path != ? LIMIT 2"
+from obsidian_memory.upkeep.doctor.link_table import files_answering
+from obsidian_memory.upkeep.doctor.rules import Finding, is_memory_note
 
 
 class Gap(NamedTuple):
@@ -61,20 +57,19 @@ class Chains:
                 yield Finding("forked-chain", path, 1, successors[0], f"superseded by both {names}")
         explained = {finding.path for finding in self._dangling}
         for (path,) in self._db.execute("SELECT path FROM subjects WHERE status = 'superseded'"):
-            if path not in self._successors and path not in explained and layout.is_surface(path):
+            if path not in self._successors and path not in explained and is_memory_note(path):
                 yield Finding("broken-chain", path, 1, "", "is superseded, but by no note")
 
     def _is_ours(self, path: str) -> bool:
-        return layout.is_surface(path) and bool(
-            self._db.execute("SELECT 1 FROM subjects WHERE path = ?", (path,)).fetchone()
-        )
+        subject = self._db.execute("SELECT 1 FROM subjects WHERE path = ?", (path,)).fetchone()
+        return is_memory_note(path) and subject is not None
 
     def _by_title(self, source: str, role: str, rowid: int) -> str:
         """People also name the other note by its title."""
         line, name = self._db.execute("SELECT line, path FROM links WHERE rowid = ?", (rowid,)).fetchone()
-        titled = self._db.execute(_BY_TITLE, (loose_key(stem(name)), source)).fetchall()
+        titled = files_answering(self._db, name, besides=source)
         if len(titled) == 1:
-            return str(titled[0][0])
+            return titled[0].path
         self._dangling.append(Finding("broken-chain", source, line, name, f"`{role}` names {name}, which is no note"))
         return ""
 

@@ -31,8 +31,9 @@ def find_problems(vault: Vault, scan: Scan, everywhere: bool = False) -> list[Fi
 
     by_rule: dict[str, list[Finding]] = {rule: [] for rule in RULES}
     for finding in read_store(vault, scan, everywhere, query):
-        is_out_of_bounds = finding.fixable and not (everywhere or layout.is_surface(finding.path))
-        by_rule[finding.rule].append(finding._replace(fixable=False) if is_out_of_bounds else finding)
+        if finding.fixable and not (everywhere or layout.is_surface(finding.path)):
+            finding = finding._replace(message=f"{finding.message} (mend with --fix --all)", fixable=False)
+        by_rule[finding.rule].append(finding)
     return [finding for group in by_rule.values() for finding in sorted(group)]
 
 

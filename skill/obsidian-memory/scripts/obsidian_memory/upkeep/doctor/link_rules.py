@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from sqlite3 import Connection
-from typing import NamedTuple
 
 from obsidian_memory.formats.links import percent_decoded
 from obsidian_memory.formats.note import Note, stem
@@ -18,7 +17,7 @@ from obsidian_memory.formats.secrets.scan import find_secrets
 from obsidian_memory.formats.sections import heading_key
 from obsidian_memory.memory.catalog import is_catalogued
 from obsidian_memory.upkeep.doctor.anchors import heading_spellings
-from obsidian_memory.upkeep.doctor.link_table import loose_key, name_key
+from obsidian_memory.upkeep.doctor.link_table import Meaning, files_answering, name_key
 from obsidian_memory.upkeep.doctor.rules import GHOSTS, Finding, split_index
 from obsidian_memory.upkeep.doctor.twins import closest_title
 from obsidian_memory.vault import layout
@@ -30,15 +29,8 @@ _NAMES_SOUGHT_BY_TITLE = 200
 _FAULTY = f"""FROM links INDEXED BY faulty_links WHERE fault IS NOT NULL
     AND NOT (fault = 'broken-link' AND name IN (SELECT name FROM links WHERE source = '{GHOSTS}'))"""
 _LISTED = r"\[\[([^\]|]+)"
+_EXTENSION = r"\.[A-Za-z]\w{1,5}$"
 _WITHOUT_MD = "substr(path, 1, length(path) - 3)"
-_SPELLING_ORDER = ("name", "alias", "title", "without extension")
-
-
-class Meaning(NamedTuple):
-    """The one file that a broken link can have meant, and whether by its name, its title or an alias."""
-
-    path: str
-    kind: str
 
 
 class Guesser:
@@ -49,15 +41,8 @@ class Guesser:
         self._headings: dict[str, dict[str, str]] = {}
 
     def candidates(self, link_path: str) -> list[Meaning]:
-        """The files that answer to a name in the most direct way. Two are enough to show doubt."""
         if link_path not in self._candidates:
-            key = loose_key(stem(percent_decoded(link_path).replace("\\", "/")))
-            found: list[Meaning] = []
-            if self._db.execute("SELECT 1 FROM spellings WHERE key = ?", (key,)).fetchone():
-                query = "SELECT path, kind FROM spellings WHERE key = ? AND kind = ? LIMIT 2"
-                for kind in _SPELLING_ORDER:
-                    found = found or list(map(Meaning._make, self._db.execute(query, (key, kind))))
-            self._candidates[link_path] = found
+            self._candidates[link_path] = files_answering(self._db, link_path)
         return self._candidates[link_path]
 
     def file(self, link_path: str, source: str) -> Meaning | None:
@@ -118,8 +103,8 @@ def missing_notes(db: Connection) -> Iterator[Finding]:
         WHERE fault = 'broken-link' AND name = ? AND path IS NOT NULL ORDER BY source LIMIT 1"""
     for name, sources in db.execute(query).fetchall():
         for source, line, path in db.execute(first, (name,)).fetchall():
-            is_note = stem(path) and not re.search(r"\.[A-Za-z]\w{1,5}$", stem(path))
-            if is_note and not db.execute("SELECT 1 FROM spellings WHERE key = ?", (loose_key(stem(path)),)).fetchone():
+            is_note = stem(path) and not re.search(_EXTENSION, stem(path))
+            if is_note and not files_answering(db, path):
                 yield Finding("missing-note", source, line, stem(path), f"{stem(path)}: linked from {sources} notes")
 
 

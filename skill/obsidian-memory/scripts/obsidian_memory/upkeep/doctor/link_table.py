@@ -9,12 +9,14 @@ import re
 import unicodedata
 from collections.abc import Container, Iterable
 from sqlite3 import Connection
+from typing import NamedTuple
 
-from obsidian_memory.formats.links import Link, find_links
+from obsidian_memory.formats.links import Link, find_links, percent_decoded
 from obsidian_memory.formats.names import title_words
 from obsidian_memory.formats.note import Note, stem
 from obsidian_memory.formats.resolver import Resolver, link_name
 from obsidian_memory.upkeep.doctor.anchors import checksum, fragment_fault, fragment_keys, unpack_anchors
+from obsidian_memory.upkeep.doctor.rules import is_memory_note
 from obsidian_memory.vault import layout
 
 SCHEMA = [
@@ -38,6 +40,16 @@ SCHEMA = [
 # A link's role is LINK, MENTION or the name of a supersession field. Only a LINK is reported when it is broken.
 LINK, MENTION = "link", "mention"
 _COLUMNS = "rowid, source, role, name, path, anchors, resolved, fault"
+_SPELLING_ORDER = ("name", "alias", "title", "without extension")
+_TEMPLATER_COMMAND = r"(?s)<%(?:(?!<%).)*?%>"
+_PLACEHOLDER = r"\{[{%]|\$\{|<%"
+
+
+class Meaning(NamedTuple):
+    """A file that a broken link may have meant, and whether by its name, its title or an alias."""
+
+    path: str
+    kind: str
 
 
 def name_key(path: str) -> int:
@@ -52,9 +64,23 @@ def loose_key(name: str) -> int:
     return checksum("".join(f" {word}" if word[0].isdigit() else word for word in words) or name)
 
 
-def is_checked(link: Link) -> bool:
-    """A template's placeholder is not a link until it is filled in."""
-    return not any(mark in link.target for mark in ("{{", "<%", "${", "{%"))
+def checked_links(text: str) -> list[Link]:
+    """A template's script holds no links, and a placeholder is not a link until it is filled in."""
+    if "<%" in text:
+        text = re.sub(_TEMPLATER_COMMAND, lambda command: "{{}}" + "\n" * command[0].count("\n"), text)
+    return [link for link in find_links(text) if not re.search(_PLACEHOLDER, link.target)]
+
+
+def files_answering(db: Connection, name: str, besides: str = "") -> list[Meaning]:
+    """The files that answer to a name in the most direct way. Two are enough to show doubt."""
+    key = loose_key(stem(percent_decoded(name).replace("\\", "/")))
+    if not db.execute("SELECT 1 FROM spellings WHERE key = ?", (key,)).fetchone():
+        return []
+    query = "SELECT path, kind FROM spellings WHERE key = ? AND kind = ? AND path != ? LIMIT 2"
+    for kind in _SPELLING_ORDER:
+        if rows := db.execute(query, (key, kind, besides)).fetchall():
+            return [Meaning(*row) for row in rows]
+    return []
 
 
 def linking_notes(db: Connection, path: str) -> dict[str, bool]:
@@ -102,18 +128,18 @@ class LinkTable:
             self._spell(path, "title", [note.title] if note.title != stem(path) else [])
             if not note.text.strip():
                 self._db.execute("INSERT INTO oddities VALUES (?, 'empty', NULL)", (path,))
-        for link in filter(is_checked, find_links(note.text)):
+        for link in checked_links(note.text):
             keys = fragment_keys(link.fragment)
             self._new_links.append((path, link.line, LINK, name_key(link.path), link.path, link.target, keys))
-        if layout.is_surface(path) and not layout.conflict_original(path):
+        if is_memory_note(path) and not layout.conflict_original(path):
             for role, names in (("supersedes", note.supersedes), ("superseded_by", note.superseded_by)):
                 line = note.properties.line_of(role)
                 self._new_links += [(path, line, role, name_key(name), name, name, b"") for name in names if name]
 
-    def add_private(self, note: Note, anchors: bytes) -> None:
+    def add_private(self, note: Note, anchors: bytes | None) -> None:
         """Its links are known only by a checksum of the name, so a wrong folder or fragment goes unnoticed."""
         self._db.execute("UPDATE files SET anchors = ? WHERE path = ?", (anchors, note.path))
-        links = (link for link in find_links(note.text) if link.path and is_checked(link))
+        links = (link for link in checked_links(note.text) if link.path)
         self._new_links += [(note.path, link.line, LINK, name_key(link.path), None, "", b"") for link in links]
 
     def add_mentions(self, source: str, paths: Iterable[str]) -> None:

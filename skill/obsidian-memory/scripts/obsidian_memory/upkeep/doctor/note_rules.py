@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 
 from obsidian_memory.formats.facts import read_facts
-from obsidian_memory.formats.fences import blank_fences
+from obsidian_memory.formats.fences import blank, blank_fences, fence_spans
 from obsidian_memory.formats.note import RETIRED, Note
-from obsidian_memory.formats.pasted import pasted_log, pasted_transcript
+from obsidian_memory.formats.pasted import LOG_LINES, pasted_log, pasted_transcript
 from obsidian_memory.formats.sections import heading_key, read_sections
 from obsidian_memory.formats.text import shorten
 from obsidian_memory.formats.wording import STATE_SECTIONS, spellings
@@ -36,7 +36,7 @@ def text_findings(note: Note) -> Iterator[Finding]:
         yield Finding("malformed-fact", path, line, "", fault)
     if line := pasted_transcript(text):
         yield Finding("pasted-transcript", path, line, "", "holds a pasted chat")
-    if line := pasted_log(text):
+    if line := pasted_log(_without_quoted_errors(text) if note.type == "bug" else text):
         yield Finding("pasted-log", path, line, "", "holds a pasted log")
     if path == layout.STATE:
         yield from _state_headings(text)
@@ -59,6 +59,11 @@ def dated_findings(note: Note) -> Iterator[tuple[Finding, str]]:
         message = f"active, but untouched since {note.updated}"
         finding = Finding("stale-note", note.path, note.properties.line_of("updated"), note.updated, message)
         yield finding, days_after(note.updated, STALE_DAYS + 1)
+
+
+def _without_quoted_errors(text: str) -> str:
+    """A bug's note quotes a few lines each time that the bug returns, and those do not add up to a pasted log."""
+    return blank(text, [(start, end) for start, end in fence_spans(text) if text.count("\n", start, end) <= LOG_LINES])
 
 
 def _has_source(note: Note) -> bool:

@@ -10,14 +10,15 @@ from sqlite3 import Connection
 
 from obsidian_memory.formats.dates import date_in_name
 from obsidian_memory.formats.note import RETIRED, Note, stem
-from obsidian_memory.formats.sections import BLOCK_ID, find_section
+from obsidian_memory.formats.picture import read_state
+from obsidian_memory.formats.sections import BLOCK_ID
 from obsidian_memory.formats.text import one_line
 from obsidian_memory.formats.wording import spellings
 from obsidian_memory.search.scope import file_key
 from obsidian_memory.upkeep.doctor.anchors import checksum
 from obsidian_memory.upkeep.doctor.rules import Finding, days_after, recorded_on
 from obsidian_memory.vault import layout
-from obsidian_memory.vault.git import repository_root, run_git
+from obsidian_memory.vault.git import ancestors, repository_root, run_git
 from obsidian_memory.vault.project import current_project
 from obsidian_memory.vault.vault import Vault
 
@@ -42,9 +43,7 @@ def add_note(db: Connection, note: Note) -> None:
     if note.status in RETIRED:
         return
     if note.type == "project" and note.updated and stem(note.path) != layout.GENERAL_PROJECT:
-        now = find_section(note.text, spellings("now"))
-        picture = _picture(note.text[now.body : now.end]) if now else None
-        db.execute("INSERT INTO pages VALUES (?, ?, ?)", (note.path, picture, note.updated))
+        db.execute("INSERT INTO pages VALUES (?, ?, ?)", (note.path, _picture(read_state(note.text)), note.updated))
     elif note.type == "day":
         rows = [(note.path, _picture(words), note.date) for words in re.findall(_STATE_LINE, note.text)]
         db.executemany("INSERT OR IGNORE INTO pictures VALUES (?, ?, ?)", rows)
@@ -79,8 +78,7 @@ def missing_files(db: Connection, vault: Vault) -> Iterator[Finding]:
     root = repository_root(vault.root if vault.is_shared else vault.context.cwd)
     if not root or not db.execute("SELECT 1 FROM cited LIMIT 1").fetchone():
         return
-    own_name = current_project(vault, folder=root).lower()
-    projects = {own_name} - {""}
+    projects = {current_project(vault, folder=root).lower()} - {""}
     if repository_root(vault.root) == root and vault.root != root:
         projects.add("")
     missing: list[tuple[str, int, str, str]] = []
@@ -89,12 +87,23 @@ def missing_files(db: Connection, vault: Vault) -> Iterator[Finding]:
             if not os.path.lexists(os.path.join(root, file)):
                 query = "SELECT path, line, file, recorded FROM cited WHERE project = ? AND file = ?"
                 missing += db.execute(query, (project, file))
-    # Today's closeout may name a file that is still to come. It has left only if git once knew it.
+    # Today's closeout may name a file that is still to come, or one that its task removed.
     today = vault.context.today
-    known = _once_committed(root, {file for _, _, file, recorded in missing if recorded == today})
+    fresh = [(path, file) for path, _, file, recorded in missing if recorded == today]
+    doubtful = {(path, file) for path, file in fresh if _may_have_left_since(root, file, vault.file(path))}
+    known = _once_committed(root, {file for _, file in doubtful})
     for path, line, file, recorded in missing:
-        if recorded != today or file in known:
+        if recorded != today or (file in known and (path, file) in doubtful):
             yield Finding("missing-file", path, line, file, f"cites {file}, which is not in the repository")
+
+
+def _may_have_left_since(root: str, file: str, note_file: str) -> bool:
+    """Removing a file changes the time of the nearest folder that stays."""
+    folder = next(filter(os.path.isdir, ancestors(os.path.join(root, file))))
+    try:
+        return os.stat(folder).st_mtime_ns >= os.stat(note_file).st_mtime_ns
+    except OSError:
+        return False
 
 
 def _once_committed(root: str, files: set[str]) -> set[str]:

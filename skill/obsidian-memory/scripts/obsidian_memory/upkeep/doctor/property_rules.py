@@ -12,8 +12,7 @@ from obsidian_memory.formats.fields import LIST_KEYS
 from obsidian_memory.formats.note import Note
 from obsidian_memory.formats.properties import STATUSES, BadProperties, Properties, join_repeated, set_property
 from obsidian_memory.formats.scalars import split_comment, write_scalar
-from obsidian_memory.upkeep.doctor.rules import Finding, has_schema
-from obsidian_memory.vault import layout
+from obsidian_memory.upkeep.doctor.rules import Finding, has_schema, is_memory_note
 
 _DATES = ("created", "updated", "revisit_after")
 _JOINABLE = LIST_KEYS | {"status", "created", "updated"}
@@ -56,7 +55,7 @@ def _mended(text: str, fault: _Fault) -> str:
 
 def _faults(note: Note, frontmatter: bool, saved_on: str) -> Iterator[_Fault]:
     properties = note.properties
-    is_ours = layout.is_surface(note.path)
+    is_ours = is_memory_note(note.path)
     # A template's placeholders are not YAML until it is filled in, and a user's note may just start with a rule.
     head = note.text[: properties.end]
     if not is_ours and (not properties.entries or properties.misplaced or not head or "{{" in head or "<%" in head):

@@ -60,6 +60,11 @@ class Finding(NamedTuple):
     fixable: bool = False
 
 
+def is_memory_note(path: str) -> bool:
+    """Whether our rules for a note's text and properties hold. An attachment may well be a log, or a drawing."""
+    return path in layout.ROOT_FILES or path.startswith("memory/")
+
+
 def is_subject(note: Note, everywhere: bool) -> bool:
     """Whether a note is about one subject, so that it can be an orphan or a twin. Days and working files are not."""
     path = note.path

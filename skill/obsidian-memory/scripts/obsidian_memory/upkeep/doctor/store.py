@@ -23,7 +23,14 @@ from obsidian_memory.upkeep.doctor import link_table, project_rules, twins
 from obsidian_memory.upkeep.doctor.anchors import read_anchors
 from obsidian_memory.upkeep.doctor.note_rules import dated_findings, text_findings
 from obsidian_memory.upkeep.doctor.property_rules import property_findings
-from obsidian_memory.upkeep.doctor.rules import REPORT_MARK, SECRET_IN_NAME, Finding, is_subject, split_index
+from obsidian_memory.upkeep.doctor.rules import (
+    REPORT_MARK,
+    SECRET_IN_NAME,
+    Finding,
+    is_memory_note,
+    is_subject,
+    split_index,
+)
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.cache import Cache
 from obsidian_memory.vault.scan import UNSETTLED, Scan
@@ -43,7 +50,8 @@ _SCHEMA = [
     *project_rules.SCHEMA,
 ]
 _BY_PATH = ("findings", "subjects", *project_rules.TABLES)
-_ALWAYS_THE_SAME = 1
+# Of an attachment only the name matters, so its stamp never changes.
+_ATTACHMENT_STAMP = 1
 
 
 def read_store(vault: Vault, scan: Scan, everywhere: bool, query: Callable[[Connection], T]) -> T:
@@ -64,7 +72,7 @@ def _with_attachments(vault: Vault, scan: Scan) -> Scan:
             names, stamps = scan.folders.get(folder, ([], array("q")))
             wider.folders[folder] = names[:], stamps[:]
         wider.folders[folder][0].append(path[split:])
-        wider.folders[folder][1].append(_canvas_stamp(vault, path) if path.endswith(".canvas") else _ALWAYS_THE_SAME)
+        wider.folders[folder][1].append(_canvas_stamp(vault, path) if path.endswith(".canvas") else _ATTACHMENT_STAMP)
     return wider
 
 
@@ -152,7 +160,7 @@ class _Update:
 
     def _add_public(self, note: Note) -> None:
         path = note.path
-        self.links.add_note(note, None if path == layout.INDEX else read_anchors(note))
+        self.links.add_note(note, read_anchors(note))
         if layout.conflict_original(path):
             return
         self._found(property_findings(note, self._vault.frontmatter))
@@ -160,7 +168,7 @@ class _Update:
             self._db.execute("INSERT INTO subjects VALUES (?, ?, ?)", (path, stem(path), note.status))
             if note.status not in RETIRED and note.type != "project" and note.body.strip():
                 self.twins.add(note)
-        if layout.is_surface(path):
+        if is_memory_note(path):
             self._found(text_findings(note))
             for finding, due in dated_findings(note):
                 self._found([finding], due)

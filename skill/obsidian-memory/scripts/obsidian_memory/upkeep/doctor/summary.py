@@ -18,7 +18,6 @@ from obsidian_memory.vault.vault import Vault
 from obsidian_memory.vault.write import write
 
 _LINE_LENGTH = 240
-
 # How many more the hint offers. An agent follows a hint, and thousands of lines would fill its context.
 _NEXT_PAGE = 30
 
@@ -43,13 +42,13 @@ def as_text(vault: Vault, findings: list[Finding], limit: int) -> str:
         for finding in group[:limit]:
             place = f"{finding.path}:{finding.line}: {rule}: "
             lines.append(place + shorten(finding.message, _LINE_LENGTH) + (" [fixable]" if finding.fixable else ""))
-        notes = (
-            [f"{len(group) - limit} more: --rule {rule} --limit {min(len(group), limit + _NEXT_PAGE)}"]
-            if len(group) > limit
-            else []
-        )
-        notes += [] if all(finding.fixable for finding in group) else [f"to mend: {RULES[rule]}"]
-        lines += [f"  {'; '.join(notes)}"] if notes else []
+        hints = []
+        if len(group) > limit:
+            hints.append(f"{len(group) - limit} more: --rule {rule} --limit {min(len(group), limit + _NEXT_PAGE)}")
+        if not all(finding.fixable for finding in group):
+            hints.append(f"to mend: {RULES[rule]}")
+        if hints:
+            lines.append("  " + "; ".join(hints))
     return "\n".join(lines)
 
 
@@ -89,9 +88,8 @@ def _verdict(place: str, findings: list[Finding]) -> str:
         return f"vault coherent: {place}"
     counts = ", ".join(f"{number} {rule}" for rule, number in count_by_rule(findings).items())
     fixable = sum(finding.fixable for finding in findings)
-    return f"{counted(len(findings), 'finding')} in {place}: {counts}" + (
-        f"; `doctor --fix` mends {fixable}" * bool(fixable)
-    )
+    verdict = f"{counted(len(findings), 'finding')} in {place}: {counts}"
+    return f"{verdict}; `doctor --fix` mends {fixable}" if fixable else verdict
 
 
 def _by_rule(findings: list[Finding]) -> dict[str, list[Finding]]:
