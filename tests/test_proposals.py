@@ -45,6 +45,7 @@ def proposal_file(vault, name):
         ({**SET, "property": "cone", "value": 6}, "checked\n", "checked\ncone: 6\n"),
         ({**SET, "property": "fired", "value": False}, "checked\n", "checked\nfired: false\n"),
         ({**SET, "property": "tags", "value": ["a: b"]}, "checked\n", 'checked\ntags:\n  - "a: b"\n'),
+        ({**SET, "property": "tags", "value": "clay, #hot"}, "checked\n", "checked\ntags:\n  - clay\n  - hot\n"),
         (LINK, "checked\n", 'checked\nrelated:\n  - "[[Glazes]]"\n'),
     ],
 )
@@ -73,6 +74,12 @@ def test_an_uncertain_claim_becomes_a_note_only_when_applied(cli, vault):
     (hit,) = [hit for hit in cli.json("recall", "cone bend early")["hits"] if hit["type"] == "lesson"]
     assert hit["title"] == "Cones: do they lie?"
     assert 'project: "[[pottery]]"' in read(vault / hit["path"])
+
+
+def test_a_new_note_may_not_be_a_near_twin(cli, vault):
+    refused = cli("propose", stdin={**CREATE, "title": "The kilns firing", "reason": "Heard"}, code=1)
+    assert NOTE in refused.stderr
+    assert waiting(cli) == []
 
 
 def test_a_changed_target_is_refused_until_rebased(cli, vault):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from obsidian_memory.errors import Refused
 from obsidian_memory.formats import markdown
-from obsidian_memory.formats.days import read_tasks
+from obsidian_memory.formats.days import facts_with_projects, read_tasks
 from obsidian_memory.formats.facts import DEFAULT_IMPORTANCE, RAW_KINDS, read_facts
 from obsidian_memory.formats.names import title_words
 from obsidian_memory.formats.note import RETIRED, Note, link_name, stem
@@ -194,12 +194,7 @@ def _statements(text: str, start: int, end: int) -> Iterator[tuple[int, str]]:
 
 
 def _facts(note: Note, day: str) -> Iterator[Candidate]:
-    owners: dict[int, str] = {}
-    for task in read_tasks(note.text):
-        lines = range(task.line, task.line + note.text.count("\n", task.start, task.end))
-        owners.update(dict.fromkeys(lines, task.project))
-    for fact in read_facts(note.text)[0]:
+    for fact, project in facts_with_projects(note.text, read_tasks(note.text)):
         floor = DEFAULT_IMPORTANCE if fact.kind in _STANDING_KINDS else MIN_IMPORTANCE
         if fact.importance >= floor and fact.kind not in RAW_KINDS:
-            project = stem(link_name(fact.trailer)) if fact.trailer.startswith("[[") else owners.get(fact.line, "")
             yield Candidate(fact.text, _KINDS.get(fact.kind, "hub"), project, day, note.path, fact.line)

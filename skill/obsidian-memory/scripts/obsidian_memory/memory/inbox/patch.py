@@ -7,8 +7,8 @@ import os
 from obsidian_memory.errors import Refused
 from obsidian_memory.formats import markdown
 from obsidian_memory.formats.links import find_links
-from obsidian_memory.formats.names import title_key
-from obsidian_memory.formats.note import link_name, stem
+from obsidian_memory.formats.names import content_words, nearly_same, title_key
+from obsidian_memory.formats.note import RETIRED, link_name, stem
 from obsidian_memory.formats.properties import STATUSES, as_list
 from obsidian_memory.formats.sections import append_to_section, find_section, read_sections
 from obsidian_memory.formats.text import shorten
@@ -89,6 +89,8 @@ def _set(draft: Draft, proposal: Proposal) -> None:
     key, value = proposal.patch["property"], proposal.patch["value"]
     if layout.is_surface(proposal.target) and key.lower() in _CHECKS:
         value = _CHECKS[key.lower()](value, "value")
+    if key.lower() == "tags" and isinstance(value, str):
+        value = value.replace(",", " ").replace("#", " ").split()
     for item in as_list(value) if isinstance(value, (str, list)) else ():
         for link in find_links(item):
             find_note(draft, link.path, "value")
@@ -104,10 +106,11 @@ def _link(draft: Draft, proposal: Proposal) -> None:
 
 def _create(draft: Draft, proposal: Proposal, proposal_id: str) -> None:
     patch, date = proposal.patch, draft.vault.context.today
-    key = title_key(patch["title"])
-    namesakes = (entry.path for entry in draft.catalog.entries.values() if key in entry.keys.split("\n"))
-    if existing := draft.resolver.resolve(stem(proposal.target), "") or next(namesakes, None):
-        raise Refused(f'{existing} has the title "{patch["title"]}". Nothing was written. Propose to append to it.')
+    if existing := draft.resolver.resolve(stem(proposal.target), "") or _twin(draft, patch["title"]):
+        raise Refused(
+            f'{existing} has the title "{patch["title"]}", or nearly. Nothing was written. '
+            "Propose to append to it, or give a title that tells the two apart."
+        )
     page = ensure_project(draft, patch.get("project", ""), None, date)
     kind = patch.get("type", "reference")
     values = {"type": kind, "status": "active", "created": date, "updated": date}
@@ -115,3 +118,13 @@ def _create(draft: Draft, proposal: Proposal, proposal_id: str) -> None:
     links = {"project": draft.link(page) if page else "", "source": source}
     path = draft.new_path(layout.NOTES, patch["title"], kind)
     draft.create(path, patch["title"], {**values, **links, "tags": [kind]}, _block(proposal))
+
+
+def _twin(draft: Draft, title: str) -> str:
+    """The path of any note with this title, or of a current one beside which doctor would call it a duplicate."""
+    key, words = title_key(title), content_words(title)
+    for entry in draft.catalog.entries.values():
+        is_peer = entry.path.startswith(layout.NOTES) and entry.status not in RETIRED
+        if key in entry.keys.split("\n") or (is_peer and nearly_same(words, frozenset(entry.words.split()))):
+            return entry.path
+    return ""

@@ -98,15 +98,16 @@ def clip_paths(vault: Vault, reviewed: bool = False) -> list[str]:
     tops = [""]
     for name in layout.RAW_CLIPS.lower().split("/")[:-1]:
         tops = [f"{top}{entry.name}/" for top in tops for entry in _entries(vault, top) if entry.name.lower() == name]
-    paths, pending = [], [top + REVIEWED_CLIPS * reviewed for top in tops]
-    while pending:
-        folder = pending.pop()
+    paths = []
+    unread = [top + REVIEWED_CLIPS if reviewed else top for top in tops]
+    while unread:
+        folder = unread.pop()
         for entry in _entries(vault, folder):
             if entry.is_file(follow_symlinks=False):
-                paths += [folder + entry.name] if entry.name.lower().endswith(_CLIP_SUFFIXES) else []
+                paths.append(folder + entry.name)
             elif folder not in tops or f"{entry.name}/" != REVIEWED_CLIPS:
-                pending.append(f"{folder}{entry.name}/")
-    return sorted(paths)
+                unread.append(f"{folder}{entry.name}/")
+    return sorted(path for path in paths if path.lower().endswith(_CLIP_SUFFIXES))
 
 
 def clip_name(path: str) -> str:

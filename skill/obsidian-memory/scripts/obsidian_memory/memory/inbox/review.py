@@ -10,14 +10,13 @@ from typing import Any
 
 from obsidian_memory.errors import Refused
 from obsidian_memory.formats import markdown
-from obsidian_memory.formats.facts import DEFAULT_IMPORTANCE, read_facts
+from obsidian_memory.formats.facts import DEFAULT_IMPORTANCE, RAW_KINDS, read_facts
 from obsidian_memory.formats.links import find_links
 from obsidian_memory.formats.names import file_name
 from obsidian_memory.formats.relink import Relink, relink
 from obsidian_memory.formats.sections import append_block, without_items
 from obsidian_memory.formats.text import counted, decode, shorten
 from obsidian_memory.memory import request as check
-from obsidian_memory.memory.catalog import RAW_KINDS
 from obsidian_memory.memory.draft import Draft
 from obsidian_memory.memory.inbox import pending
 from obsidian_memory.memory.inbox.patch import apply_patch, check_target, find_note, property_of
@@ -56,7 +55,8 @@ def propose(draft: Draft, proposal: Proposal) -> str:
 
 def store(draft: Draft, proposal: Proposal, proposal_id: str) -> None:
     proposal = proposal._replace(hash=text_hash(draft.edit.read(proposal.target)))
-    path = f"{layout.INBOX}{file_name(shorten(proposal.summary, 50).rstrip('…'))} {proposal_id}.md"
+    words = shorten(proposal.summary.partition(" (")[0], 50).rstrip("…")
+    path = f"{layout.INBOX}{file_name(words)} {proposal_id}.md"
     draft.edit.write(path, write_proposal(proposal, draft.vault.context.today, draft.frontmatter))
 
 
