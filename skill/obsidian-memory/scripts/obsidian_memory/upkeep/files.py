@@ -48,11 +48,14 @@ class Surface:
         mode = os.lstat(self._vault.file(path)).st_mode
         if original := layout.placeholder_original(path):
             self.left_out[original] = IN_ICLOUD
-        elif reason := LINK if stat.S_ISLNK(mode) else never_copied(path):
+        elif stat.S_ISLNK(mode):
+            self.left_out[path] = LINK
+        elif reason := never_copied(path):
             self.left_out[path] = reason
         elif stat.S_ISDIR(mode) and path not in layout.ROOT_FILES:
             names = sorted(os.listdir(self._vault.file(path)))
-            self.empty_folders += [] if names else [path]
+            if not names:
+                self.empty_folders.append(path)
             return [f"{path}/{name}" for name in names]
         elif stat.S_ISREG(mode) and layout.is_surface(path):
             self.files.append(path)

@@ -75,10 +75,8 @@ class _Mirror:
                 self.left_out[path] = "its copy is in iCloud, not on this disk"
                 continue
             edit.put(path, content)
-            found = edit.expected[path]
-            if found not in (None, written.get(path), content and content.digest) or os.path.islink(
-                self.copy.file(path)
-            ):
+            is_ours = edit.expected[path] in (None, written.get(path), content and content.digest)
+            if not is_ours or os.path.islink(self.copy.file(path)):
                 del edit.planned[path]
                 self.kept.append(path)
             elif content:
@@ -140,7 +138,7 @@ class _Links:
         host = next(filter(_is_vault, ancestors(copy.root)), None)
         if host is None:
             edit.remark("no Obsidian vault holds this folder, so links are as in the original")
-        self._prefix = "" if host in (None, copy.root) else relative(copy.root, host or "") + "/"
+        self._prefix = relative(copy.root, host) + "/" if host and host != copy.root else ""
         self._copied = set(paths)
         self._at_home = Resolver(Scan(source.root).files())
         theirs = Scan(host).files() if host else []
