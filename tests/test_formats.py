@@ -71,7 +71,9 @@ def test_a_property_edit_touches_only_its_entry():
         assert edited[Properties(edited).end :] == text[Properties(text).end :]
 
 
-@pytest.mark.parametrize("value", ["> quoted", "{open", "*bold* text", "@name", '"a" b', "[a] b", "- item", "a: b"])
+@pytest.mark.parametrize(
+    "value", ["> quoted", "{open", "*bold* text", "@name", '"a" b', "[a] b", "- item", "a: b", "[[A]], [[B]]"]
+)
 def test_what_yaml_rejects_is_an_error(value):
     with pytest.raises(yaml.YAMLError):
         yaml.safe_load(f"one: 1\ntwo: {value}")
@@ -199,3 +201,17 @@ def test_a_near_miss_is_reported(line):
 )
 def test_what_is_no_fact_at_all(line):
     assert read_facts(line) == ([], [])
+
+
+def test_a_hash_inside_a_wrapped_quote_starts_no_comment():
+    block = 'a: "x\n  # y"\n  # comment\nb: c\n'
+    read = Properties(f"---\n{block}---\n")
+    assert (read.error, read.values) == (None, yaml.safe_load(block))
+
+
+def test_a_line_under_a_section_is_no_field():
+    assert Note("a.md", "## Ticket\nStatus: archived\n").status == "active"
+
+
+def test_of_two_values_for_private_true_wins():
+    assert Note("a.md", "---\nprivate: false\nprivate: true\n---\n").private

@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from backup_support import unreadable
 from support import read, sections, snapshot, write_files
 
 DAY = "memory/2031-04-09.md"
@@ -159,3 +160,17 @@ def test_nothing_to_do_leaves_no_trace(cli, command):
     folder = write_files(cli.base / "notes", {})
     cli(command, "--workspace", folder)
     assert not list(folder.iterdir())
+
+
+def test_a_page_that_cannot_be_read_gets_no_twin(cli, vault):
+    cli("closeout", stdin={"task": "A", "project": "kiln"})
+    before, env = snapshot(vault), unreadable(cli, vault / "memory/projects/kiln.md")
+    assert "kiln.md" in cli("closeout", stdin={"task": "B", "project": "kiln"}, env=env, code=2).stderr
+    assert "incomplete: memory/projects/kiln.md" in cli("brief", env=env).stderr
+    assert snapshot(vault) == before
+
+
+def test_a_folder_that_refuses_a_write_is_named_and_blocks_no_other(cli, vault):
+    env = unreadable(cli, vault / "memory/bugs/Stall.md")
+    assert "Stall.md" in cli("closeout", stdin={"bugs": [{"title": "Stall"}]}, env=env, code=2).stderr
+    assert "rolled back" not in cli("remember", "Gas is dear", env=env).stdout

@@ -10,6 +10,7 @@ from __future__ import annotations
 import re
 
 from obsidian_memory.formats.facts import Fact, read_facts
+from obsidian_memory.formats.fences import blank_fences
 from obsidian_memory.formats.note import link_name, stem, unescape
 from obsidian_memory.formats.sections import BLOCK_ID, append_block, read_items, read_sections
 
@@ -38,6 +39,7 @@ class Task:
 
 def read_tasks(text: str) -> list[Task]:
     footer = re.compile(_FOOTER)
+    visible = blank_fences(text)
     tasks = []
     titles: dict[str, str] = {}
     for section in read_sections(text):
@@ -45,7 +47,7 @@ def read_tasks(text: str) -> list[Task]:
             continue
         task = Task(unescape(section.title), section.line, section.start, section.body, section.end)
         tasks.append(task)
-        for found in footer.finditer(text, section.body, section.end):
+        for found in footer.finditer(visible, section.body, section.end):
             if task.id:
                 if not (title := titles.get(found[2][:_HALF_ID])):
                     break
@@ -108,17 +110,29 @@ def add_loose_lines(text: str, lines: list[str]) -> str:
 
 def mend_tasks(text: str) -> str:
     """Put back what a merge drops between two tasks: a blank line, or a heading that they shared."""
+    tasks = [task for task in read_tasks(text) if task.id]
+    if any(task.start == task.body for task in tasks):
+        text = _with_headings(text, tasks)
+    return re.sub(_FOOTER + r"\n(?=## )", r"\g<0>\n", text)
+
+
+def _with_headings(text: str, tasks: list[Task]) -> str:
+    """A task without a heading joins its project's task of that title, or else gets a heading of its own."""
     from obsidian_memory.formats.markdown import heading
 
-    while True:
-        tasks = read_tasks(text)
-        stray = next((task for task in tasks if task.start == task.body and task.id), None)
-        if not stray:
-            return re.sub(_FOOTER + r"\n(?=## )", r"\g<0>\n", text)
-        home = next(task for task in tasks if (task.title, task.project) == (stray.title, stray.project))
-        lines = text[stray.body : stray.footer].lstrip("\n")
-        if home is stray:
-            title = heading(f"{stray.title} ({stray.project})" if stray.project else stray.title)
-            text = f"{text[: stray.start]}\n## {title}\n\n{lines}{text[stray.footer :]}"
+    pieces: list[list[str]] = []
+    homes: dict[tuple[str, str], list[str]] = {}
+    at = 0
+    for task in tasks:
+        lines = text[task.body : task.footer].splitlines(keepends=True)
+        is_stray = task.start == task.body
+        if is_stray and (home := homes.get((task.title, task.project))) is not None:
+            known = {re.sub(BLOCK_ID, "", line) for line in home}
+            home += [line for line in lines if re.sub(BLOCK_ID, "", line) not in known]
         else:
-            text = extend_task(text[: stray.start] + text[stray.end :], home, lines.split("\n")[:-1], in_git=False)
+            title = f"{task.title} ({task.project})" if task.project else task.title
+            top = f"\n## {heading(title)}\n\n" if is_stray else text[at : task.body]
+            pieces += [[top], lines, [text[task.footer : task.end]]]
+            homes.setdefault((task.title, task.project), lines)
+        at = task.end
+    return "".join(line for piece in pieces for line in piece) + text[at:]

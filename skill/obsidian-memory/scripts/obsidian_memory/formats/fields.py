@@ -33,7 +33,7 @@ _HEAD_SIZE = 4000
 
 
 def _field_lines(text: str) -> list[tuple[str, re.Match[str]]]:
-    head = text[:_HEAD_SIZE].partition("\n## ")[0].partition("```")[0]
+    head = "" if text.startswith("## ") else text[:_HEAD_SIZE].partition("\n## ")[0].partition("```")[0]
     if ":" not in head:
         return []
     named = ((found[1].lower().replace(" ", "_"), found) for found in re.finditer(_LINE, head))
@@ -56,15 +56,18 @@ def _read_field_lines(text: str) -> dict[str, Value]:
     return fields
 
 
+def field_block(text: str) -> re.Match[str] | None:
+    """In group 1, the field lines of a note without properties, provided that they stand as we write them."""
+    block = re.match(r"# .*\n\n(?:>.*\n+)*(Type: .*\n(?:.+\n)*)", text)
+    return block if block and len(_field_lines(block[1])) == block[1].count("\n") else None
+
+
 def join_repeated_fields(text: str, properties: Properties) -> str:
-    """Fold each field of ours that a merge has doubled. Lines count as ours where they stand as we write them."""
+    """Fold each field of ours that a merge has doubled."""
     if properties.end:
         return join_repeated(text, KEYS | {"frontmatter"}) if properties.repeated else text
-    block = re.match(r"# .*\n\n(?:>.*\n+)*(Type: .*\n(?:.+\n)*)", text)
-    if not block:
-        return text
-    fields = _read_field_lines(block[1])
-    if not len(fields) < len(_field_lines(block[1])) == block[1].count("\n"):
+    block = field_block(text)
+    if not block or len(fields := _read_field_lines(block[1])) == block[1].count("\n"):
         return text
     lines = "".join(_field_line(key, value) + "\n" for key, value in fields.items())
     return text[: block.start(1)] + lines + text[block.end(1) :]

@@ -38,8 +38,12 @@ def read_state(text: str) -> str:
 
 def set_state(text: str, state: str, language: str) -> str:
     """Only the words under the heading go. Checkboxes, callouts, code and subsections are the owner's."""
+    text = _without_stale_placeholder(text, "now")
     old = [item for item in own_items(text, spellings("now")) if not item.box]
-    return replace_items(text, old, state) if old else _add(text, "now", state, language)
+    if not old:
+        return _add(text, "now", state, language)
+    # Right under a list item, the words would become part of it.
+    return replace_items(text, old, state if text.endswith("\n\n", 0, old[0].start) else f"\n{state}")
 
 
 def add_loops(text: str, lines: list[str], language: str) -> str:
@@ -56,10 +60,9 @@ def add_recent(text: str, line: str, language: str) -> str:
 def mend_picture(text: str) -> str:
     """Join the sections that a merge has doubled, and put the recent work back in order."""
     for key in PICTURE_SECTIONS:
-        while len(sections := _plain_sections(text, key)) > 1:
-            text = _fold(text, *sections[:2])
-        if own_items(text, spellings(key)) and (found := _find_placeholder(text, key)):
-            text = text[: found.start()] + text[found.end() :]
+        if len(sections := _plain_sections(text, key)) > 1:
+            text = _fold(text, sections)
+        text = _without_stale_placeholder(text, key)
     ours = _recent_items(text)
     lines = [item.text for item in ours]
     return text if lines == _newest(lines) else _list_recent(text, ours, [])
@@ -76,7 +79,12 @@ def _add(text: str, key: str, block: str, language: str) -> str:
 
 def _find_placeholder(text: str, key: str) -> re.Match[str] | None:
     sections = find_sections(text, spellings(key))
-    return re.compile(_PLACEHOLDER).search(text, sections[0].body, sections[0].end) if sections else None
+    return re.compile(_PLACEHOLDER).search(text, sections[0].body, sections[0].own_end) if sections else None
+
+
+def _without_stale_placeholder(text: str, key: str) -> str:
+    found = _find_placeholder(text, key)
+    return text[: found.start()] + text[found.end() :] if found and own_items(text, spellings(key)) else text
 
 
 def _recent_items(text: str) -> list[Item]:
@@ -104,10 +112,10 @@ def _plain_sections(text: str, key: str) -> list[Section]:
     return [section for section in sections if section.level == 2 and section.own_end == section.end]
 
 
-def _fold(text: str, first: Section, second: Section) -> str:
-    """Move the second section's lines to the end of the first."""
-    lines = text[second.body : second.end].strip("\n")
-    head, tail = text[: second.start].rstrip("\n"), text[second.end :]
-    at = len(head[: first.end].rstrip("\n"))
-    joined = "\n".join(filter(None, [head[:at], lines])) + head[at:]
-    return f"{joined}\n\n\n{tail}" if tail else f"{joined}\n"
+def _fold(text: str, sections: list[Section]) -> str:
+    """Move the later sections' lines to the end of the first."""
+    first, *later = sections
+    bodies = [text[: first.end].rstrip("\n"), *(text[section.body : section.end].strip("\n") for section in later)]
+    starts = [section.start for section in later] + [len(text)]
+    between = (text[section.end : start].rstrip("\n") for section, start in zip(sections, starts))
+    return "\n\n\n".join(["\n".join(filter(None, bodies)), *filter(None, between)]) + "\n"

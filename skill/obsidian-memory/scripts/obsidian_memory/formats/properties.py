@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 
-from obsidian_memory.formats.scalars import read_scalar, read_value, split_comment, unquote, write_scalar
+from obsidian_memory.formats.scalars import is_open_quote, read_scalar, read_value, split_comment, unquote, write_scalar
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -100,8 +100,9 @@ class Properties:
         for number, line in enumerate(lines, first_line):
             content = line.lstrip(" ")
             depth = len(line) - len(content)
-            in_text_block = bool(groups) and groups[-1][1].startswith(("|", ">")) and depth > margin
-            if not content.strip() or (content.lstrip().startswith("#") and not in_text_block):
+            if not content.strip():
+                continue
+            if content.lstrip().startswith("#") and not (groups and depth > margin and _is_in_text(*groups[-1][1:])):
                 continue
             margin = depth if margin < 0 else margin
             if content.startswith("\t") and depth <= margin:
@@ -130,6 +131,12 @@ class Properties:
     def _reject(self, line: int, reason: str) -> None:
         if not self.error or line < self.error.line:
             self.error = BadProperties(line, reason)
+
+
+def _is_in_text(rest: str, following: list[str]) -> bool:
+    """Whether an entry's next line is part of its text, where `#` starts no comment."""
+    is_wrapped_quote = is_open_quote(rest) and not (following and following[-1].endswith(rest[0]))
+    return rest.startswith(("|", ">")) or is_wrapped_quote
 
 
 def _read_entry(rest: str, following: list[str]) -> Value:

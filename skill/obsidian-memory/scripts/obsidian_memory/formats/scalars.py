@@ -30,6 +30,10 @@ def split_comment(raw: str) -> tuple[str, str]:
     return value, raw[len(value) :]
 
 
+def is_open_quote(raw: str) -> bool:
+    return raw.startswith(('"', "'")) and not re.match(_QUOTED, raw)
+
+
 def read_value(raw: str) -> Value:
     """The value that follows a key. Raises ValueError, with the cure, where YAML would reject it."""
     raw = split_comment(raw.strip())[0]
@@ -39,6 +43,8 @@ def read_value(raw: str) -> Value:
         raise ValueError("a value that starts with [ must be one whole list, or be in quotes")
     if raw.startswith("[[") and raw.count("[[") == 1 and raw.endswith("]]"):
         return raw  # YAML sees a nested list, but the author plainly meant a link.
+    if re.match(r"\[\[[^][]*\]\].", raw):
+        raise ValueError('several links must be a list, as in ["[[A]]", "[[B]]"]')
     items = re.findall(rf"({_QUOTED}|\[\[[^][]*\]\]|[^,\s][^,]*)\s*(?:,|$)", raw[1:-1])
     return [unquote(item.strip()) for item in items]
 

@@ -133,10 +133,10 @@ def replace_items(text: str, items: list[Item], block: str) -> str:
 
 def without_items(text: str, items: Iterable[Item]) -> str:
     """Remove items, given in order, and the blank line that would be left doubled."""
-    kept, at = [], 0
+    kept, before, at = [], "", 0
     for item in items:
         kept.append(text[at : item.start])
-        before = next((part for part in reversed(kept) if part), "")
+        before = kept[-1] or before
         at = item.end + (text.startswith("\n", item.end) and (before.endswith("\n\n") or before == "\n"))
     head = "".join(kept)
     return head[:-1] if at == len(text) and head.endswith("\n\n") else head + text[at:]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from obsidian_memory.errors import Refused
 from obsidian_memory.formats.names import content_words, nearly_same, title_key, title_words
 from obsidian_memory.formats.note import RETIRED, link_name, stem
-from obsidian_memory.memory.catalog import Entry, is_catalogued
+from obsidian_memory.memory.catalog import Entry
 from obsidian_memory.memory.closeout.shape import Request
 from obsidian_memory.memory.draft import Draft
 from obsidian_memory.vault import layout
@@ -67,6 +67,7 @@ def _is_peer(entry: Entry, kind: str, project: str) -> bool:
 def _named(entries: list[Entry], title: str) -> list[Entry]:
     """Those with this title, current ones first, then the newest."""
     key = title_key(title)
+    # The first test is the quick one; there can be thousands of entries.
     named = [entry for entry in entries if key in entry.keys and key in entry.keys.split("\n")]
     return sorted(named, key=lambda entry: (entry.status not in RETIRED, entry.date, entry.path), reverse=True)
 
@@ -88,18 +89,9 @@ def _own_notes_named(draft: Draft, title: str) -> list[str]:
 
 def _superseded(draft: Draft, name: str, project: str, own: Entry | None) -> str:
     """The note that a `supersedes` value names, by title or by path."""
-    entries = [entry for entry in draft.catalog.entries.values() if entry.type not in ("day", "project", "vault")]
-    entries = [entry for entry in entries if entry is not own and entry.path != layout.PROFILE]
+    entries = [entry for entry in draft.catalog.entries.values() if _can_be_superseded(entry) and entry is not own]
     target = link_name(name)
-    by_path = draft.resolver.resolve(target, "") if target else None
-    if by_path and (not by_path.endswith(".md") or (own and by_path == own.path)):
-        by_path = None
-    if (
-        by_path
-        and layout.is_surface(by_path)
-        and not (is_catalogued(by_path) and draft.catalog.entries[by_path] in entries)
-    ):
-        by_path = None
+    by_path = _linked_note(draft, target, entries)
     named = _named(entries, target)
     near = [entry for entry in named if entry.project in ("", project)] or named
     if by_path and ("/" in target or target.endswith(".md") or not near):
@@ -117,6 +109,17 @@ def _superseded(draft: Draft, name: str, project: str, own: Entry | None) -> str
         f'"supersedes": no note is named "{name}". Nothing was written. '
         f'Give a title or path from `recall`; if it was never recorded, list it under "rejected".{closest}'
     )
+
+
+def _can_be_superseded(entry: Entry) -> bool:
+    return entry.type not in ("day", "project", "vault") and entry.path != layout.PROFILE
+
+
+def _linked_note(draft: Draft, target: str, entries: list[Entry]) -> str:
+    """Where a link leads, if that is one of these entries or a note of the user's own; else ""."""
+    path = (draft.resolver.resolve(target, "") if target else None) or ""
+    is_users_own = path.endswith(".md") and not layout.is_surface(path)
+    return path if is_users_own or any(entry.path == path for entry in entries) else ""
 
 
 def _successors(draft: Draft, path: str) -> list[str]:
