@@ -149,3 +149,10 @@ def test_of_two_current_tasks_a_closeout_removes_only_its_own(cli, vault):
     write_files(vault, {STATE: state})
     cli("closeout", stdin={"task": "Mix a glaze"})
     assert read(vault / STATE) == state.replace("- Mix a glaze\n", "")
+
+
+def test_a_long_next_step_comes_before_the_other_parts(cli, vault):
+    long = "word " * 95
+    cli("closeout", stdin={"task": "Plan", "project": "kiln", "state": long, "open": [long], "facts": [{"text": long}]})
+    cli("checkpoint", stdin={"task": "Mend", "next": [f"{long}end"]})
+    assert "word end\n" in cli("brief", "--tokens", 250).stdout

@@ -328,3 +328,17 @@ def test_a_secret_in_a_cut_title_or_a_files_name_is_never_printed(cli, vault):
     outputs = [cli("closeout", stdin=request), cli("undo")]
     outputs += [cli("closeout", *flags, stdin=added) for flags in (["--dry-run"], ["--json"])]
     assert all(token[4:14] not in done.stdout for done in outputs)
+
+
+def test_a_word_cut_short_makes_a_near_title(cli, vault):
+    decide(cli, "Keep jobs in Postgres")
+    assert "nearly matches" in decide(cli, "Keep jobs in PostgreSQL", code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("title", "named"),
+    [("Keep all jobs in Postgres", True), ("Store jobs in Postgres", True), ("Keep logs in files", False)],
+)
+def test_a_title_one_word_apart_is_written_and_the_other_is_named(cli, vault, title, named):
+    decide(cli, "Keep jobs in Postgres")
+    assert ("similar note exists: memory/decisions/Keep jobs in Postgres.md" in decide(cli, title).stdout) == named

@@ -45,6 +45,22 @@ def nearly_same(first: frozenset[str], second: frozenset[str]) -> bool:
     return not differing or len(first & second) >= 4
 
 
+def is_abbreviation(first: frozenset[str], second: frozenset[str]) -> bool:
+    """Whether two titles differ only in a word that one of them cuts short, as Postgres does PostgreSQL."""
+    if not one_word_apart(first, second) or len(first) != len(second):
+        return False
+    short, long = sorted(first ^ second, key=len)
+    return len(short) >= 5 and long.startswith(short)
+
+
+def one_word_apart(first: frozenset[str], second: frozenset[str]) -> bool:
+    """Whether one word, which is no number or negation, was added or replaced."""
+    differing = first ^ second
+    if not differing or len(first - second) > 1 or len(second - first) > 1 or not first & second:
+        return False
+    return not any(map(_sets_apart, differing))
+
+
 def is_fair_part(part: frozenset[str], whole: frozenset[str]) -> bool:
     """Whether some of a title's content words are enough to name it: two, or one of at most three."""
     return bool(part) and part <= whole and len(part) >= min(2, len(whole) / 3)

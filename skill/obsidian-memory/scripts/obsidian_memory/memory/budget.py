@@ -18,6 +18,10 @@ class Part:
     def omitted(self) -> int:
         return len(self.lines) - self.shown
 
+    @property
+    def next_cost(self) -> int:
+        return len(self.lines[self.shown]) + 1
+
     def render(self) -> str:
         cut = [f"({self.omitted} more left out)"] if self.omitted else []
         return "\n".join(
@@ -26,15 +30,11 @@ class Part:
 
 
 def fit(parts: list[Part], budget: int) -> None:
-    """Set how many lines each part shows. The one that has had least for its weight always goes next."""
+    """Set how many lines each part shows. Next is always the one that would then have had least for its weight."""
     left = budget - sum(len(part.render()) + 1 for part in parts)
     spent = dict.fromkeys(parts, 0)
-    while spent:
-        part = min(spent, key=lambda part: spent[part] / part.weight)
-        cost = len(part.lines[part.shown]) + 1 if part.omitted else left + 1
-        if cost > left:
-            del spent[part]
-        else:
-            part.shown += 1
-            spent[part] += cost
-            left -= cost
+    while waiting := [part for part in parts if part.omitted and part.next_cost <= left]:
+        part = min(waiting, key=lambda part: (spent[part] + part.next_cost) / part.weight)
+        spent[part] += part.next_cost
+        left -= part.next_cost
+        part.shown += 1

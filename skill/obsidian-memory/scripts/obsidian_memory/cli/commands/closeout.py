@@ -61,14 +61,15 @@ def run(args: Namespace, context: Context) -> Result:
         destination.record(draft, request)
 
     outcome = write_memory(vault, f"closeout: {task_title(request)}", plan, dry_run=args.dry_run)
-    notes = _keep_preferences(own, personal, args.dry_run) if own.root != vault.root else []
+    if own.root != vault.root:
+        outcome.remarks.extend(_keep_preferences(own, personal, args.dry_run))
     if args.dry_run:
-        return receipt(outcome, "Recorded", notes)
-    notes += destination.close()
+        return receipt(outcome, "Recorded")
+    outcome.remarks.extend(destination.close())
     counts = count_after_write(outcome, scans[-1])
     totals = _totals(counts.by_rule)
     health = f"{counts.in_written or 'none'} in these files; whole vault: {totals}" if totals else "vault coherent"
-    return receipt(outcome, "Recorded", [*notes, f"doctor: {health}"], short=True, doctor=counts.by_rule)
+    return receipt(outcome, "Recorded", [f"doctor: {health}"], short=True, doctor=counts.by_rule)
 
 
 def _totals(by_rule: dict[str, int]) -> str:

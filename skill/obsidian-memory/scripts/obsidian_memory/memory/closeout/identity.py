@@ -6,7 +6,14 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from obsidian_memory.errors import Refused
-from obsidian_memory.formats.names import content_words, nearly_same, title_key, title_words
+from obsidian_memory.formats.names import (
+    content_words,
+    is_abbreviation,
+    nearly_same,
+    one_word_apart,
+    title_key,
+    title_words,
+)
 from obsidian_memory.formats.note import RETIRED, link_name, stem
 from obsidian_memory.memory.catalog import Entry
 from obsidian_memory.memory.closeout.shape import Request
@@ -44,7 +51,7 @@ def place(draft: Draft, kind: str, item: Request, project: str, date: str, alrea
             f'"{title}" was superseded; "{successor}" holds now. Nothing was written. '
             f'To return to it, add "supersedes": "{successor}".'
         )
-    twins = [entry.path for entry in _similar(peers, title) if entry.path not in replaces]
+    twins, lookalikes = _similar([entry for entry in peers if entry.path not in replaces], title)
     if twins and not item.get("distinct"):
         raise Refused(
             f'"{title}" nearly matches {twins[0]}. Nothing was written. To add to that note, use its title; '
@@ -52,6 +59,8 @@ def place(draft: Draft, kind: str, item: Request, project: str, date: str, alrea
         )
     if elsewhere := _own_notes_named(draft, title):
         draft.edit.remark(f"similar note exists: {elsewhere[0]}; linked as related")
+    elif lookalikes and not item.get("distinct"):
+        draft.edit.remark(f"similar note exists: {lookalikes[0]}; if it is the same subject, `merge` them")
     qualifiers = (date,) if namesakes else (project, kind)
     return Placement(
         draft.new_path(FOLDERS.get(kind, layout.NOTES), title, *qualifiers), True, replaces, twins + elsewhere
@@ -72,12 +81,20 @@ def _named(entries: list[Entry], title: str) -> list[Entry]:
     return sorted(named, key=lambda entry: (entry.status not in RETIRED, entry.date, entry.path), reverse=True)
 
 
-def _similar(entries: list[Entry], title: str) -> list[Entry]:
+def _similar(entries: list[Entry], title: str) -> tuple[list[str], list[str]]:
+    """The current notes that probably have this title's subject, and those that only might."""
     words = content_words(title)
-    sized = (entry for entry in entries if abs(entry.words.count(" ") + 1 - len(words)) <= 1)
-    return [
-        entry for entry in sized if entry.status not in RETIRED and nearly_same(words, frozenset(entry.words.split()))
-    ]
+    twins, lookalikes = [], []
+    for entry in entries:
+        others = entry.words.split()
+        if len(words.symmetric_difference(others)) > 2 or entry.status in RETIRED:
+            continue
+        other = frozenset(others)
+        if nearly_same(words, other) or is_abbreviation(words, other):
+            twins.append(entry.path)
+        elif len(words & other) > 1 and one_word_apart(words, other):
+            lookalikes.append(entry.path)
+    return twins, lookalikes
 
 
 def _own_notes_named(draft: Draft, title: str) -> list[str]:
