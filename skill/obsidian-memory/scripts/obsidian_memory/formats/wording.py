@@ -12,7 +12,6 @@ _WORDS = {
     "recovery": ("Recovery", "恢复信息"),
     # working-buffer.md
     "in_progress": ("In progress", "进行中"),
-    "provisional": ("Provisional decisions", "临时决策"),
     "pitfalls": ("New pitfalls", "新坑"),
     "to_distill": ("To distill", "待蒸馏"),
     "unfinished": ("Unfinished", "未完成"),

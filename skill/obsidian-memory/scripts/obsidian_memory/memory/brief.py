@@ -62,7 +62,7 @@ class _Reader:
         return self.project is None or project in ("", self.project, layout.GENERAL_PROJECT)
 
     def line(self, words: str, project: str = "", limit: int = _LINE) -> str:
-        owner = f"{shorten(mask(project), 40)}: " if project and project != self.project else ""
+        owner = f"{shorten(project, 40)}: " if project and project != self.project else ""
         return f"- {owner}{shorten(_plain(words), limit)}"
 
 
@@ -97,10 +97,10 @@ def _parts(reader: _Reader) -> list[Part]:
     pages.sort(key=lambda page: (page.project == reader.project, page.updated), reverse=True)
     pictures, loops = [], []
     for page in pages[:_PROJECTS_READ]:
-        text = reader.text(page.path)
+        text, project = reader.text(page.path), mask(page.project)
         if now := read_state(text):
-            pictures.append(reader.line(now, page.project, _STATE_LINE if reader.project else _LINE))
-        loops += [reader.line(loop.text, page.project) for loop in reversed(open_loops(text))]
+            pictures.append(reader.line(now, project, _STATE_LINE if reader.project else _LINE))
+        loops += [reader.line(loop.text, project) for loop in reversed(open_loops(text))]
     if len(pages) > _PROJECTS_READ:
         pictures.insert(0, f"({len(pages) - _PROJECTS_READ} older projects left out)")
     source = reader.prefix + (shorten(mask(pages[0].path), 80) if len(pages) == 1 else layout.PROJECTS)
