@@ -342,3 +342,8 @@ def test_a_word_cut_short_makes_a_near_title(cli, vault):
 def test_a_title_one_word_apart_is_written_and_the_other_is_named(cli, vault, title, named):
     decide(cli, "Keep jobs in Postgres")
     assert ("similar note exists: memory/decisions/Keep jobs in Postgres.md" in decide(cli, title).stdout) == named
+
+
+def test_two_decisions_of_one_closeout_cannot_fork_a_chain(cli, started):
+    decisions = [{"title": title, "supersedes": "Fire every week"} for title in ("Sell the kiln", "Rent a bigger one")]
+    assert "two items supersede" in cli("closeout", stdin={"project": "kiln", "decisions": decisions}, code=1).stderr

@@ -176,3 +176,14 @@ def test_doubled_sections_of_a_page_are_read_at_once_and_then_joined(cli, clones
     assert "- New. Also this.\n" in cli("brief", cwd=clones[0]).stdout
     cli("remember", "Tidy now", cwd=clones[0])
     assert read(page).count("## Now") == 1 and "## Now\n\nNew.\nAlso this.\n" in read(page)
+
+
+def test_a_fact_that_both_clones_kept_does_not_trouble_the_next_join(cli, clones):
+    for clone, now in zip(clones, ("2031-04-09T10:00", "2031-04-10T10:00")):
+        cli("remember", "Cone six", cwd=clone, now=now)
+    join(cli, clones)
+    cli.git(clones[0], "pull", "-q", clones[1], "main")
+    for clone, fact in zip(clones, ("Cone five", "Cone four")):
+        cli("remember", fact, cwd=clone, now="2031-04-10T11:00")
+    assert all(fact in cli("brief", cwd=clones[1]).stdout for fact in ("Cone six", "Cone four"))
+    assert "Cone five" in cli("brief", cwd=join(cli, clones)).stdout

@@ -307,3 +307,14 @@ def test_the_cure_for_a_cut_is_the_option_that_made_it(cli):
     folder = write_files(cli.base / "notes", {f"{number}.md": "Fire the kiln." for number in range(20)})
     assert cli("recall", "kiln", "--workspace", folder, "--limit", "1").stdout.endswith("raise --limit.\n")
     assert cli("recall", "kiln", "--workspace", folder).stdout.endswith("raise --tokens.\n")
+
+
+def test_placeholders_and_field_lines_are_not_shown_as_answers(cli):
+    write_files(cli.base / "astro", {".astro/notes/Old.md": "Hello\n"})
+    cli("bootstrap", "--workspace", cli.base / "astro", "--default")
+    decision = {"title": "Fire weekly", "why": "Students want their pots", "files": ["app/planner.py"]}
+    cli("closeout", stdin={"task": "Plan", "project": "kiln", "decisions": [decision]})
+    for question in ("why fire weekly", "planner"):
+        excerpt = cli.json("recall", question)["hits"][0]["excerpt"]
+        assert "Students want" in excerpt and "Status" not in excerpt
+    assert cli.json("recall", "none yet, open loops")["hits"] == []

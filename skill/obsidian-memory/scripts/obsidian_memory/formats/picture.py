@@ -20,9 +20,9 @@ from obsidian_memory.formats.sections import (
 from obsidian_memory.formats.wording import PICTURE_SECTIONS, spellings, word
 
 _RECENT_TASKS = 10
-_RECENT_LINE = r"(\d{4}-\d\d-\d\d) \[\[(?:memory/)?\1[#|][^\]]*\]\]"
+RECENT_LINE = r"(\d{4}-\d\d-\d\d) \[\[(?:memory/)?\1[#|][^\]]*\]\]"
 # A quote is no item, so no reader takes it for content and no merge can join it to a neighbour.
-_PLACEHOLDER = rf"(?m)^> (?:{'|'.join(map(re.escape, spellings('none_yet')))})\n"
+PLACEHOLDER = rf"(?m)^> (?:{'|'.join(map(re.escape, spellings('none_yet')))})\n"
 
 
 def blank_picture(language: str) -> str:
@@ -79,7 +79,7 @@ def _add(text: str, key: str, block: str, language: str) -> str:
 
 def _find_placeholder(text: str, key: str) -> re.Match[str] | None:
     sections = find_sections(text, spellings(key))
-    return re.compile(_PLACEHOLDER).search(text, sections[0].body, sections[0].own_end) if sections else None
+    return re.compile(PLACEHOLDER).search(text, sections[0].body, sections[0].own_end) if sections else None
 
 
 def _without_stale_placeholder(text: str, key: str) -> str:
@@ -90,7 +90,7 @@ def _without_stale_placeholder(text: str, key: str) -> str:
 def _recent_items(text: str) -> list[Item]:
     """A line that someone has changed, or has written under, is no longer ours to move."""
     items = own_items(text, spellings("recent"))
-    return [item for item in items if re.fullmatch(_RECENT_LINE, item.text) and not _has_child(text, item)]
+    return [item for item in items if re.fullmatch(RECENT_LINE, item.text) and not _has_child(text, item)]
 
 
 def _has_child(text: str, item: Item) -> bool:

@@ -39,12 +39,14 @@ class Stretch:
 def stretches(note: Note) -> Iterator[Stretch]:
     start = 0 if note.properties.misplaced else note.properties.end
     whole = Stretch(note.text[start:], note.text.count("\n", 0, start) + 1, note.title, note.project, _importance(note))
+    if not start:
+        whole.text = boilerplate.without_fields(whole.text)
     if note.path in (*layout.SCRATCH_FILES, layout.MARKER):
         whole.text = boilerplate.without_template(note.path, whole.text)
         if not whole.text.strip():
             return
     elif note.path.startswith(layout.PROJECTS):
-        whole.text = boilerplate.without_recent_work(whole.text)
+        whole.text = boilerplate.without_page_filler(whole.text)
     is_our_day = note.type == "day" and layout.is_surface(note.path)
     for stretch in _day_stretches(note, start, whole) if is_our_day else [whole]:
         yield from _bounded(stretch)
@@ -52,9 +54,7 @@ def stretches(note: Note) -> Iterator[Stretch]:
 
 def labels(note: Note) -> str:
     """The words that describe a note from outside its text: its properties' values, and its file name."""
-    values = [
-        item for key, value in note.properties.values.items() if key not in _UNLABELLED for item in as_list(value)
-    ]
+    values = [item for key, value in note.fields.items() if key not in _UNLABELLED for item in as_list(value)]
     name = stem(note.path)
     return "\n".join(values if name == note.title else [*values, name])
 

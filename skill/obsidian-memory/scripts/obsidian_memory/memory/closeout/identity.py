@@ -153,6 +153,17 @@ def _current_end(draft: Draft, path: str) -> str:
     return path
 
 
+def refuse_rivals(placements: list[Placement]) -> None:
+    """The last of one closeout's notes must not replace what another of them replaces."""
+    *earlier, last = placements
+    for old in last.replaces:
+        if any(old in other.replaces and other.path != last.path for other in earlier):
+            raise Refused(
+                f'two items supersede {old}. Nothing was written. Keep "supersedes" on the one that a reader of '
+                "that note should be sent to."
+            )
+
+
 def _refuse_forks(draft: Draft, replaces: list[str], successor: str) -> None:
     for old in replaces:
         known = _successors(draft, old)

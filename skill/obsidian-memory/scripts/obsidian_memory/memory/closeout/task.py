@@ -11,7 +11,7 @@ from obsidian_memory.formats.secrets.scan import mask
 from obsidian_memory.formats.sections import read_items
 from obsidian_memory.formats.text import one_line, shorten
 from obsidian_memory.memory.checkpoint import clear_finished
-from obsidian_memory.memory.closeout.identity import place
+from obsidian_memory.memory.closeout.identity import place, refuse_rivals
 from obsidian_memory.memory.closeout.notes import Origin, create_note, fill_note
 from obsidian_memory.memory.closeout.shape import Request
 from obsidian_memory.memory.draft import Draft
@@ -83,6 +83,7 @@ def _write_notes(draft: Draft, request: Request, origin: Origin, project: str, s
     placements = []
     for kind, item in items:
         placements.append(place(draft, kind, item, project, origin.date, written))
+        refuse_rivals(placements)
         if placements[-1].is_new:
             create_note(draft, kind, item, placements[-1], origin)
     lines = []

@@ -33,13 +33,16 @@ def rebuild_durable(draft: Draft, thorough: bool) -> str:
         (folder, names) for folder, (names, _) in draft.scan.folders.items() if folder.startswith(layout.DURABLE)
     )
     stale = {folder + name for folder, names in folders for name in names}
+    if not thorough:
+        # A merge can bring a repeat's page. Were both clones to drop it and add a fact, git would see two renames.
+        stale.difference_update(_item_path(fact) for fact in draft.catalog.facts if first[fact.key] is not fact)
     pages: dict[str, str] = {}
     kinds = []
     for kind, group in groupby(facts, lambda fact: fact.kind):
         category = f"{layout.DURABLE}Category-{kind}.md"
         lines = []
         for fact in group:
-            path = f"{layout.DURABLE}items/{fact.date}/{fact.id}.md"
+            path = _item_path(fact)
             if thorough or path not in stale:
                 pages[path] = _fact_page(draft, fact, category)
             stale.discard(path)
@@ -58,6 +61,10 @@ def rebuild_durable(draft: Draft, thorough: bool) -> str:
         if _OUR_NAMES.fullmatch(path, len(layout.DURABLE)) and _may_replace(draft, path):
             draft.edit.delete(path)
     return HUB if facts else ""
+
+
+def _item_path(fact: DurableFact) -> str:
+    return f"{layout.DURABLE}items/{fact.date}/{fact.id}.md"
 
 
 def _may_replace(draft: Draft, path: str) -> bool:
