@@ -36,6 +36,8 @@ VAULTS = {
 }
 # Graphify's own work takes minutes on more.
 _GRAPHED = ("100",)
+# Run untimed first, so that the command does not pay for all the writes that other commands made in this round.
+_WARM_UPS = {"recall": ("recall", "again"), "hook: prompt": ("recall", "again"), "doctor": ("doctor",)}
 Job = Callable[[int], Run]
 
 
@@ -78,7 +80,7 @@ class Bench:
             "closeout": lambda _: run("closeout", stdin=tasks.task()),
             "remember": lambda _: run("remember", tasks.sentence()),
             "checkpoint": lambda _: run("checkpoint", stdin={"project": PROJECT, "next": [tasks.sentence()]}),
-            "undo": lambda _: self.after(run("remember", tasks.sentence()), "undo"),
+            "undo": lambda _: run("undo"),
             "inbox": lambda _: run("inbox"),
             "propose": lambda _: run("propose", stdin=self.proposal()),
             "distill": lambda _: run("distill"),
@@ -87,7 +89,7 @@ class Bench:
             "status": lambda _: run("status", findings=True),
             "merge": self.merge,
             "refresh": lambda _: run("refresh"),
-            "doctor": lambda _: self.after(run("doctor", findings=True), "doctor"),
+            "doctor": lambda _: run("doctor", findings=True),
             "secret-scan": lambda _: run("secret-scan", self.vault, findings=True),
             "eval": lambda _: run("eval"),
             "export": lambda _: run("export", "--output", backup),
@@ -106,9 +108,6 @@ class Bench:
             jobs["graphify"] = lambda _: run("graphify")
         return jobs
 
-    def after(self, _: Run, command: str) -> Run:
-        return self.run(command, findings=command == "doctor")
-
     def proposal(self) -> dict[str, str]:
         change = {"target": "MEMORY.md", "section": "Notes", "text": f"- {self.tasks.sentence()}"}
         return {"operation": "append", "reason": "Said twice", **change}
@@ -120,14 +119,14 @@ class Bench:
 
 
 def time_vault(bench: Bench, names: list[str] | None, rounds: int) -> dict[str, Run]:
-    """The first calls build the caches. After each round of writes, the first recall is not warm, so it is left out."""
+    """The first calls build the caches."""
     first = {"first recall": bench.run("recall", "first"), "first doctor": bench.run("doctor", findings=True)}
     jobs = {name: job for name, job in bench.jobs().items() if not names or name in (*names, "recall")}
 
     def warmed(name: str) -> Job:
         def job(number: int) -> Run:
-            if name in ("recall", "hook: prompt"):
-                bench.run("recall", "again")
+            if name in _WARM_UPS:
+                bench.run(*_WARM_UPS[name], findings=True)
             return jobs[name](number)
 
         return job
