@@ -196,7 +196,7 @@ def test_a_disabled_plugin_or_a_namesake_brings_no_hooks(cli, plugins):
 
 def test_a_copy_made_by_hand_gets_its_hooks(cli, vault):
     shutil.copytree(SKILL, cli.home / ".claude" / COPY)
-    assert "without all its hooks" in mend(cli)
+    assert "hooks are missing" in mend(cli)
 
 
 def test_a_removed_skill_is_reported_and_put_back(cli, vault):

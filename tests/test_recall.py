@@ -318,3 +318,18 @@ def test_placeholders_and_field_lines_are_not_shown_as_answers(cli):
         excerpt = cli.json("recall", question)["hits"][0]["excerpt"]
         assert "Students want" in excerpt and "Status" not in excerpt
     assert cli.json("recall", "none yet, open loops")["hits"] == []
+
+
+def test_asking_what_was_decided_about_a_titles_word_is_sure(ask):
+    notes = {"decisions/Stream exports as CSV.md": "A spreadsheet needs the whole file in memory.\n"}
+    assert ask(notes, "what did we decide about exports")["coverage"] == "high"
+    assert (
+        ask(notes, "exports")["coverage"] == ask(notes, "what did we decide about spreadsheets")["coverage"] == "medium"
+    )
+
+
+def test_a_weak_answer_leads_to_subjects_rather_than_their_days(cli, vault):
+    for title in ("Splitting loses a cent", "Parsing loses a cent", "Export drops a cent"):
+        cli("closeout", stdin={"task": f"Fix the cent: {title}", "bugs": [{"title": title, "cause": "Rounding"}]})
+    answer = cli("recall", "4.35 comes out a cent short").stdout
+    assert answer.startswith("Coverage: low") and answer.count("memory/bugs/") == 3

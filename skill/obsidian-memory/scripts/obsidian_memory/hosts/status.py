@@ -135,7 +135,7 @@ class Status:
         elif any(count > 1 for count in runs.values()):
             self._fault(f"{host}: hooks are registered twice", f"install {hooked[-1].options}")
         elif holders and not plugin and self._lacks_hooks(place := next(iter(holders.values()))[0], list(runs)):
-            self._fault(f"{host}: the skill is there without all its hooks", f"install {place.options}")
+            self._fault(f"{host}: hooks are missing, so memory does not arrive unasked", f"install {place.options}")
         elif runs:
             self._check_approval(user, plugin, hooked)
 

@@ -109,7 +109,7 @@ def _parts(reader: _Reader) -> list[Part]:
         Part("interrupted", "Interrupted", reader.prefix + layout.STATE, _interrupted(reader), 12),
         Part("project", "Now", source, pictures, 2),
         Part("open_loops", "Open loops", "" if pictures else source, loops, 2),
-        Part("recent", "Recent tasks", f"{reader.prefix}memory/DATE.md", recent, 2),
+        Part("recent", "Recent tasks", f"{reader.prefix}memory/YYYY-MM-DD.md", recent, 2),
         Part("facts", "Recent facts", reader.prefix.strip(), facts, 1),
         Part("profile", "Profile", reader.prefix + layout.PROFILE, _profile(reader), 2),
     ]

@@ -32,8 +32,7 @@ def answer_text(answer: Answer, tokens: int, limit: int, name_vaults: bool) -> s
         verdict += f" The notes are mostly in {answer.other_script}: ask in their language too."
     if not answer.hits or answer.coverage == "none":
         return verdict
-    # Weak matches are leads, and two are enough.
-    hits = answer.hits[:2] if answer.coverage == "low" else _contenders(answer.hits, tokens)
+    hits = _leads(answer.hits) if answer.coverage == "low" else _contenders(answer.hits, tokens)
     blocks = _blocks(hits, 4 * tokens - len(verdict) - _FOOTER_ROOM, name_vaults)
     left = len(answer.hits) - len(blocks) + answer.omitted
     # Only matches as good as those shown are worth another call.
@@ -47,6 +46,12 @@ def answer_text(answer: Answer, tokens: int, limit: int, name_vaults: bool) -> s
 def hits_text(hits: list[Hit], tokens: int = DEFAULT_TOKENS) -> str:
     """Hits alone, fenced, for a hook to inject."""
     return fence("\n".join(_blocks(hits, 4 * tokens, name_vaults=True)))
+
+
+def _leads(hits: list[Hit]) -> list[Hit]:
+    """A few weak matches. After the first, other subjects are better leads than the days that repeat it."""
+    subjects = [hit for hit in hits[1:] if hit.type not in ("day", "project")]
+    return hits[:1] + (subjects[:2] or hits[1:2])
 
 
 def _contenders(hits: list[Hit], tokens: int) -> list[Hit]:

@@ -58,12 +58,19 @@ def _level(match: Match, wanted: list[Wanted], seams: set[Wanted], may_be_sure: 
     # Ordinary words alone never make a match sure, however many there are.
     telling += min(ordinary, 1.0)
     share = held / total if total else 0.0
+    telling += 0.5 * (share >= _WHOLE_SHARE and _asks_for_subject(match, wanted))
     if telling * share >= _HIGH_EVIDENCE and share >= _HIGH_SHARE and may_be_sure:
         return HIGH
     evidence = telling * (_LONG_QUESTION_GAIN * share**0.75 if len(wanted) > _MANY_TERMS else share)
     if evidence >= _MEDIUM_EVIDENCE or share >= _WHOLE_SHARE:
         return MEDIUM
     return LOW if telling >= 0.5 else NONE
+
+
+def _asks_for_subject(match: Match, wanted: list[Wanted]) -> bool:
+    """One telling word is enough in "what did we decide about exports", if a decision has it in its title."""
+    named = (number in match.named for number, item in enumerate(wanted) if not item.term.optional)
+    return match.part.type == "decision" and any(item.term.optional for item in wanted) and all(named)
 
 
 def _is_telling(term: Term) -> bool:
