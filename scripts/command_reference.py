@@ -21,7 +21,8 @@ INTRODUCTION = """\
 <!-- Generated from the parser by scripts/command_reference.py. Change the command's help, then run that. -->
 
 Run `python3 scripts/memory_capture.py COMMAND` from a clone or an installed skill, or `obsidian-memory COMMAND` after
-installing the wheel; the examples shorten that to `memory_capture.py`. With options but no command, it runs `bootstrap`.
+installing the wheel; the examples shorten that to `memory_capture.py`.
+With options but no command, it runs `bootstrap`.
 
 Every command takes `--help` and `--json`. Exit code 0 means done or nothing to do, 1 means findings or a refusal, and
 2 means that the command could not run."""
