@@ -231,7 +231,7 @@ def test_no_secret_or_private_text_reaches_the_output_or_the_cache(cli, vault):
 def test_a_secret_in_a_file_name_is_found_and_masked(cli):
     vault = write_files(cli.base / "v", {f"{fake_token()}.md": "[[Gone]]"})
     output = cli("doctor", "--workspace", vault, code=1).stdout
-    assert "1 secret, 1 broken-link" in output
+    assert ": 1 secret\n[redacted].md:1: secret" in output
     assert fake_token() not in output
 
 

@@ -7,7 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import fake_token, snapshot, write_files
+from support import fake_token, read, snapshot, write_files
 
 from obsidian_memory.errors import Failure
 from obsidian_memory.search import terms
@@ -156,3 +156,20 @@ def test_sqlite_without_fts5_is_named(monkeypatch):
     monkeypatch.setattr(terms.sqlite3, "connect", Bare)
     with pytest.raises(Failure, match="FTS5"):
         terms.Stemmer()
+
+
+@pytest.mark.parametrize("name", ["memory/notes/Key {}.md", "Keys {}/Plan.md"])
+def test_a_secret_in_a_name_reaches_no_cache(cli, vault, name):
+    path = name.format(fake_token())
+    write_files(vault, {path: "Rotate the kiln key.\n", "memory/notes/Kiln.md": "The kiln is hot.\n"})
+    for _ in range(2):
+        outputs = [cli("closeout", stdin={"task": "T"}), cli("doctor", code=1), cli("recall", "kiln", "--json")]
+        assert "1 secret" in outputs[1].stdout and "secret in its name" in outputs[2].stderr
+        assert "Kiln.md" in outputs[2].stdout
+        everything = repr(
+            [snapshot(cli.home), read(vault / "memory/index.md"), [(o.stdout, o.stderr) for o in outputs]]
+        )
+        assert fake_token()[4:20].lower() not in everything.lower()
+    (vault / path).rename(vault / "Key.md")
+    answer = cli.json("recall", "rotate")
+    assert [hit["path"] for hit in answer["hits"]] == ["Key.md"] and "warnings" not in answer

@@ -212,5 +212,5 @@ def _incomplete(vault: Vault, missed: list[str]) -> str:
     names = ", ".join(missed[:_NAMED_MISSES]) + (", …" if len(missed) > _NAMED_MISSES else "")
     return mask(
         f"the answer is incomplete: {counted(len(missed), 'path')} in {vault.root} could not be searched "
-        f"(unreadable, not downloaded, or over {layout.MAX_NOTE_BYTES // 10**6} MB): {names}"
+        f"(unreadable, not downloaded, over {layout.MAX_NOTE_BYTES // 10**6} MB, or with a secret in its name): {names}"
     )

@@ -170,7 +170,7 @@ def read_index(vault: Vault, within: tuple[str, list[str]], query: Callable[[Ind
 
     scan = Scan(vault.root)
     result = Cache("search", _SCHEMA, update, repr(excluded)).read(vault, scan, lambda db: query(Index(db, within)))
-    missed = scan.unreadable + [path for path in scan.placeholders if path.lower().endswith(".md")]
+    missed = [*scan.unreadable, *scan.withheld, *(path for path in scan.placeholders if path.lower().endswith(".md"))]
     return result, sorted(filter(is_searched, missed))
 
 

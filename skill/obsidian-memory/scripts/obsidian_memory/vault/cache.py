@@ -96,16 +96,25 @@ class Cache:
                 if known.pop(name, UNSETTLED) != stamp or stamp == UNSETTLED:
                     changed.append(folder + name)
             gone += [folder + name for name in known]
-        failed = set(self.update(db, changed, gone))
+        scan.withheld.update(_named_with_secrets(changed))
+        failed = set(self.update(db, [path for path in changed if path not in scan.withheld], gone))
         scan.unreadable += sorted(failed.difference(scan.unreadable))
         for folder in differing:
             db.execute("DELETE FROM folders WHERE path = ?", (os.fsencode(folder),))
-            if folder in scan.folders:
-                names, stamps = scan.folders[folder]
-                if failed:
-                    stamps = array("q", (UNSETTLED if folder + n in failed else s for n, s in zip(names, stamps)))
-                row = (os.fsencode(folder), os.fsencode("/".join(names)), stamps.tobytes())
+            notes = zip(*scan.folders.get(folder, ((), ())))
+            kept = {n: UNSETTLED if folder + n in failed else s for n, s in notes if folder + n not in scan.withheld}
+            if kept:
+                row = (os.fsencode(folder), os.fsencode("/".join(kept)), array("q", kept.values()).tobytes())
                 db.execute("INSERT INTO folders VALUES (?, ?, ?)", row)
+
+
+def _named_with_secrets(paths: list[str]) -> list[str]:
+    """A name that merely looks random does not count: some tools name every note that way."""
+    from obsidian_memory.formats.secrets.scan import find_secrets
+
+    if not find_secrets("\n".join(paths)):  # One look at all of them is much quicker, and nearly always enough.
+        return []
+    return [path for path in paths if any(secret.rule != "random-token" for secret in find_secrets(path))]
 
 
 def _differing_folders(db: sqlite3.Connection, scan: Scan) -> dict[str, tuple[bytes, bytes]]:

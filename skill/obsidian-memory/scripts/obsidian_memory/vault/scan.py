@@ -25,6 +25,7 @@ class Scan:
 
     `folders` maps a folder, as "" or "a/b/", to its notes' names and their stamps. `others` are the files that are
     not Markdown, `placeholders` those that iCloud has not downloaded, and `unreadable` what could not be looked at.
+    A cache adds to `withheld` the files that it will not take, because their names hold a secret.
     """
 
     def __init__(self, root: str) -> None:
@@ -33,6 +34,7 @@ class Scan:
         self.others: list[str] = []
         self.placeholders: list[str] = []
         self.unreadable: list[str] = []
+        self.withheld: set[str] = set()
         self._followed = [root]
         pending = [""]
         while pending:

@@ -12,7 +12,7 @@ from obsidian_memory.formats.sections import find_section
 from obsidian_memory.formats.wording import STATE_SECTIONS, spellings
 from obsidian_memory.upkeep.doctor import link_rules, project_rules
 from obsidian_memory.upkeep.doctor.chains import Chains
-from obsidian_memory.upkeep.doctor.rules import RULES, Finding
+from obsidian_memory.upkeep.doctor.rules import RULES, SECRET_IN_NAME, Finding
 from obsidian_memory.upkeep.doctor.store import read_store
 from obsidian_memory.upkeep.doctor.twins import twin_findings
 from obsidian_memory.vault import layout
@@ -80,6 +80,7 @@ def _derived(db: Connection, vault: Vault, scan: Scan) -> Iterator[Finding]:
     """The findings that depend on several notes, the day or the repository."""
     for path in scan.unreadable:
         yield Finding("unreadable", path, 1, "", f"cannot be read, or is over {layout.MAX_NOTE_BYTES:,} bytes")
+    yield from (Finding("secret", path, 1, "", SECRET_IN_NAME) for path in scan.withheld)
     for path, original in db.execute("SELECT path, original FROM oddities WHERE kind = 'conflict'"):
         yield Finding("conflict-copy", path, 1, original, f"a sync conflict copy of {original}")
     yield from missing_structure(vault)
