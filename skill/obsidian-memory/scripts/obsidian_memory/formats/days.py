@@ -65,10 +65,7 @@ def facts_with_projects(text: str, tasks: list[Task]) -> list[tuple[Fact, str]]:
     for task in tasks:
         lines = range(task.line, task.line + text.count("\n", task.start, task.end))
         projects.update(dict.fromkeys(lines, task.project))
-    return [
-        (fact, stem(link_name(fact.trailer)) if fact.trailer.startswith("[[") else projects.get(fact.line, ""))
-        for fact in read_facts(text)[0]
-    ]
+    return [(fact, fact.project(projects.get(fact.line, ""))) for fact in read_facts(text)[0]]
 
 
 def new_task_id(title: str, *circumstances: object) -> str:

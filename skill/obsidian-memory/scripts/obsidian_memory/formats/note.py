@@ -9,6 +9,8 @@ from obsidian_memory.formats.fields import read_fields
 from obsidian_memory.formats.properties import TRUE_WORDS, Properties, as_list
 
 NOTE_TYPES = ("reference", "lesson", "concept", "entity", "person", "area", "synthesis")
+# Notes that tell of work done, and mostly repeat the notes on its subjects.
+LOG_TYPES = ("day", "project")
 RETIRED = ("superseded", "archived")
 _FOLDER_TYPES = {"decisions": "decision", "bugs": "bug", "projects": "project", "inbox": "proposal"}
 _ROOT_TYPES = {"MEMORY": "profile", "SESSION-STATE": "state", "working-buffer": "buffer", "memory-capture": "capture"}

@@ -39,6 +39,11 @@ def _keep_mixed_endings(original: bytes, data: bytes) -> bytes:
     return b"".join(pieces) + tail
 
 
+def is_unicode(text: str) -> bool:
+    """False for a lone surrogate, which is how Python holds a name that is not UTF-8. SQLite and zips take none."""
+    return text.isascii() or not any("\ud800" <= char <= "\udfff" for char in text)
+
+
 def one_line(text: str) -> str:
     return " ".join(text.split())
 

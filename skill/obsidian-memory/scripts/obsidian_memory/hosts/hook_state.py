@@ -10,12 +10,8 @@ import os
 import time
 
 from obsidian_memory.errors import Failure
-from obsidian_memory.formats.text import read_text, shorten
-from obsidian_memory.vault.context import Context, save_private
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from obsidian_memory.formats.text import shorten
+from obsidian_memory.vault.context import Context, read_object, save_private
 
 KEPT_DAYS = 30
 _CONVERSATIONS = "conversations"
@@ -32,7 +28,7 @@ class Conversation:
         name = "".join(letter for letter in session[-200:] if letter.isascii() and (letter.isalnum() or letter in "-_"))
         self.path = _path(context, _CONVERSATIONS, name) if name else ""
         self._context = context
-        saved = _load(self.path)
+        saved = read_object(self.path)
         self.given: list[str] = saved.get("given", [])
         self.characters: int = saved.get("characters", 0)
         self.glanced: int = saved.get("glanced", 0)
@@ -79,13 +75,13 @@ def clear_failure(context: Context, event: str) -> None:
 
 def last_failure(context: Context, event: str) -> str:
     """When and why the event's last full run failed, or ""."""
-    saved = _load(_path(context, _FAILURES, event))
+    saved = read_object(_path(context, _FAILURES, event))
     return f"{saved.get('when')}: {saved.get('cause')}" if saved else ""
 
 
 def injected(context: Context) -> list[int]:
     """The characters given to each conversation that is still kept."""
-    return [_load(entry.path).get("characters", 0) for entry in _entries(context, _CONVERSATIONS)]
+    return [read_object(entry.path).get("characters", 0) for entry in _entries(context, _CONVERSATIONS)]
 
 
 def _forget_old(context: Context) -> None:
@@ -107,14 +103,6 @@ def _entries(context: Context, folder: str) -> list[os.DirEntry[str]]:
         return list(os.scandir(os.path.join(context.state_dir, "hooks", folder)))
     except OSError:
         return []
-
-
-def _load(path: str) -> dict[str, Any]:
-    try:
-        saved = json.loads(read_text(path))
-    except (OSError, ValueError):
-        return {}
-    return saved if isinstance(saved, dict) else {}
 
 
 def _save(path: str, value: dict[str, object]) -> bool:

@@ -59,16 +59,12 @@ def bootstrap(draft: Draft, setup: Setup) -> None:
         edit.remark(f"the language stays {vault.language}; change it in {layout.MARKER}")
     edit.folders += layout.FOLDERS
     for name in layout.SCRATCH_FILES:
-        if not _exists(draft, name) or (name == layout.CAPTURE and _is_blank_sheet(vault.read(name) or "")):
+        if not vault.has(name) or (name == layout.CAPTURE and _is_blank_sheet(vault.read(name) or "")):
             edit.write(name, template(name, draft.language, today))
-    if not _exists(draft, layout.MARKER):
+    if not vault.has(layout.MARKER):
         _mark(draft, setup)
     if not vault.is_astro:
         steer_git(edit, vault.is_shared if vault.is_marked else bool(setup.repository))
-
-
-def _exists(draft: Draft, path: str) -> bool:
-    return any(os.path.lexists(draft.vault.file(name)) for name in (path, layout.placeholder_of(path)))
 
 
 def _language_in_use(draft: Draft) -> str:

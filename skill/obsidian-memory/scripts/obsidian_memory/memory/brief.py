@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 
 from obsidian_memory.formats.dates import date_in_name
@@ -54,7 +53,7 @@ class _Reader:
         except OSError as error:
             self.warnings.append(f"the brief is incomplete: {path}: {error.strerror}")
             return ""
-        if not text and os.path.exists(self.vault.file(layout.placeholder_of(path))):
+        if not text and self.vault.is_in_icloud(path):
             self.warnings.append(f"the brief is incomplete: {path} is in iCloud, not on this disk")
         return "" if Note(path, text).private else mask(text)
 

@@ -6,7 +6,7 @@ import os
 import re
 from contextlib import closing
 
-from obsidian_memory.formats.note import RETIRED
+from obsidian_memory.formats.note import LOG_TYPES, RETIRED
 from obsidian_memory.formats.resolver import fold
 from obsidian_memory.formats.text import counted
 from obsidian_memory.memory.recall_standing import Candidate, Standing, lift_linked
@@ -20,6 +20,7 @@ from obsidian_memory.search.scope import Scope, file_key
 from obsidian_memory.search.terms import Stemmer, cjk_count
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.git import repository_root
+from obsidian_memory.vault.paths import is_inside
 from obsidian_memory.vault.project import current_project
 from obsidian_memory.vault.vault import Vault
 
@@ -126,7 +127,7 @@ def recall_unasked(vaults: Sequence[Vault], text: str, folder: str | None, shown
     hits = recall(vaults, [text, *(sentence.strip() for sentence in asked)], scope, 2 * _UNASKED_HITS, folder).hits
     # Notes already shown are dropped last, so that the runner-up is not taken for the answer.
     sure = [hit for hit in hits if hit.status not in RETIRED and not hit.copy_of and hit.coverage == HIGH]
-    subjects = [hit for hit in sure if hit is sure[0] or hit.type not in ("day", "project")]
+    subjects = [hit for hit in sure if hit is sure[0] or hit.type not in LOG_TYPES]
     return [hit for hit in subjects[:_UNASKED_HITS] if hit.key not in shown]
 
 
@@ -180,8 +181,7 @@ class _Search:
         root = self.repository
         if not root or not part.files:
             return []
-        is_inside = self.vault.root.startswith(os.path.join(root, ""))
-        if not (fold(part.project) == fold(self.project) if part.project else is_inside):
+        if not (fold(part.project) == fold(self.project) if part.project else is_inside(self.vault.root, root)):
             return []
         plain = (file for file in part.files if "*" not in file and not os.path.isabs(file))
         return [file for file in plain if not os.path.lexists(os.path.join(root, file_key(file)))]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from obsidian_memory.formats.note import stem
+from obsidian_memory.formats.note import LOG_TYPES, stem
 from obsidian_memory.formats.text import counted, shorten
 from obsidian_memory.formats.wording import spellings
 from obsidian_memory.memory.fence import fence
@@ -50,7 +50,7 @@ def hits_text(hits: list[Hit], tokens: int = DEFAULT_TOKENS) -> str:
 
 def _leads(hits: list[Hit]) -> list[Hit]:
     """A few weak matches. After the first, other subjects are better leads than the days that repeat it."""
-    subjects = [hit for hit in hits[1:] if hit.type not in ("day", "project")]
+    subjects = [hit for hit in hits[1:] if hit.type not in LOG_TYPES]
     return hits[:1] + (subjects[:2] or hits[1:2])
 
 

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import json
 import re
 import sqlite3
 from contextlib import suppress
 
+from obsidian_memory.formats.note import LOG_TYPES
 from obsidian_memory.formats.resolver import Resolver, link_name
 from obsidian_memory.search.scope import cites
 from obsidian_memory.search.terms import TOKENIZER, unspaced
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.cache import Cache
+from obsidian_memory.vault.context import read_object
 from obsidian_memory.vault.scan import Scan
 from obsidian_memory.vault.vault import Vault
 
@@ -68,7 +69,7 @@ class Part:
         self.spaced_text: str = row[19]
         self.labels: str = unspaced(row[20])
         self.text = unspaced(self.spaced_text)
-        self.is_log = self.type in ("day", "project") and layout.is_surface(self.path)
+        self.is_log = self.type in LOG_TYPES and layout.is_surface(self.path)
 
 
 class Index:
@@ -176,11 +177,10 @@ def read_index(vault: Vault, within: tuple[str, list[str]], query: Callable[[Ind
 
 def _excluded_files(vault: Vault) -> list[str]:
     """Obsidian's "Excluded files": the starts of paths, and /patterns/."""
-    with suppress(OSError, ValueError):
-        settings = json.loads(vault.read(".obsidian/app.json") or "{}")
-        if isinstance(settings, dict) and isinstance(filters := settings.get("userIgnoreFilters"), list):
-            return [entry.strip() for entry in filters if isinstance(entry, str) and entry.strip()]
-    return []
+    filters = read_object(vault.file(".obsidian/app.json")).get("userIgnoreFilters")
+    if not isinstance(filters, list):
+        return []
+    return [entry.strip() for entry in filters if isinstance(entry, str) and entry.strip()]
 
 
 def _is_excluded(path: str, filters: list[str]) -> bool:

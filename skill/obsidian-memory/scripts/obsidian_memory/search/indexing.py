@@ -9,11 +9,10 @@ from contextlib import closing
 from obsidian_memory.formats.note import Note
 from obsidian_memory.formats.resolver import fold, link_name
 from obsidian_memory.formats.secrets.scan import mask
-from obsidian_memory.formats.text import decode
 from obsidian_memory.progress import progress
 from obsidian_memory.search.parts import inline_tags, labels, stretches
 from obsidian_memory.search.terms import GAP, spaced
-from obsidian_memory.vault import layout
+from obsidian_memory.vault.vault import read_within_limit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,10 +53,7 @@ def update(
 
 def _read(root: str, path: str) -> Note:
     path.encode()  # SQLite cannot hold a name that is not Unicode.
-    with open(os.path.join(root, path), "rb", buffering=0) as file:
-        if os.fstat(file.fileno()).st_size > layout.MAX_NOTE_BYTES:
-            raise OSError("too large")
-        return Note(path, mask(decode(file.read())))
+    return Note(path, mask(read_within_limit(os.path.join(root, path))))
 
 
 class _Writer:

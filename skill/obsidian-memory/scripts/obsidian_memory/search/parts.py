@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from obsidian_memory.formats.fences import blank_fences
-from obsidian_memory.formats.note import Note, link_name, stem
+from obsidian_memory.formats.note import Note, stem
 from obsidian_memory.formats.properties import as_list
 from obsidian_memory.search import boilerplate
 from obsidian_memory.vault import layout
@@ -80,7 +80,7 @@ def _day_stretches(note: Note, start: int, whole: Stretch) -> Iterator[Stretch]:
     head = note.text[start : tasks[0].start if tasks else None]
     lines = head.split("\n")
     for fact in read_facts(head)[0]:
-        project = stem(link_name(fact.trailer)) if fact.trailer.startswith("[[") else note.project
+        project = fact.project(note.project)
         yield Stretch(lines[fact.line - 1], whole.line + fact.line - 1, note.title, project, fact.importance)
         lines[fact.line - 1] = ""
     if any(line.strip() and not line.startswith("# ") for line in lines) or not tasks:

@@ -15,9 +15,10 @@ from obsidian_memory.formats.note import Note, stem
 from obsidian_memory.formats.secrets.scan import find_secrets, mask
 from obsidian_memory.formats.text import counted, one_line, shorten
 from obsidian_memory.upkeep.backup.reader import is_backup
-from obsidian_memory.upkeep.files import PARTIAL_SUFFIX, is_litter, relative, searchable_text, writers_held
+from obsidian_memory.upkeep.files import PARTIAL_SUFFIX, is_litter, searchable_text, writers_held
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.git import repository_root, run_git
+from obsidian_memory.vault.paths import relative
 from obsidian_memory.vault.vault import Vault
 
 _PREFIX = "docs(vault): "
@@ -138,7 +139,7 @@ class Repository:
 
     def _reason_to_skip(self, change: _Change) -> str:
         if "D" in change.status:
-            in_icloud = os.path.exists(self.vault.file(layout.placeholder_of(change.path)))
+            in_icloud = self.vault.is_in_icloud(change.path)
             return "in iCloud, not on this disk" if in_icloud else ""
         if is_litter(change.path) or layout.placeholder_original(change.path):
             return "a system file"

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import IO
 
 from obsidian_memory.formats.secrets.scan import find_secrets
-from obsidian_memory.formats.text import decode
+from obsidian_memory.formats.text import decode, is_unicode
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.lock import locked
 from obsidian_memory.vault.vault import Vault
@@ -72,7 +72,7 @@ def never_copied(path: str) -> str:
         return "raw clips"
     if layout.placeholder_original(path):
         return "an iCloud stub"
-    if "\\" in path or any("\ud800" <= char <= "\udfff" for char in path):
+    if "\\" in path or not is_unicode(path):
         return "its name is not UTF-8 or holds a backslash"
     return ""
 
@@ -114,15 +114,6 @@ def replacing(file: str) -> Iterator[IO[bytes]]:
         with suppress(OSError):
             os.remove(temporary)
         raise
-
-
-def is_inside(file: str, folder: str) -> bool:
-    """Both are real paths. A folder is inside itself."""
-    return os.path.normcase(os.path.join(file, "")).startswith(os.path.normcase(os.path.join(folder, "")))
-
-
-def relative(file: str, folder: str) -> str:
-    return os.path.relpath(file, folder).replace(os.sep, "/")
 
 
 def is_litter(path: str) -> bool:

@@ -25,8 +25,8 @@ from obsidian_memory.memory.draft import Draft
 from obsidian_memory.upkeep.doctor.link_table import linking_notes
 from obsidian_memory.upkeep.doctor.rules import is_subject
 from obsidian_memory.upkeep.doctor.store import read_store
-from obsidian_memory.upkeep.files import is_inside, relative
 from obsidian_memory.vault import layout
+from obsidian_memory.vault.paths import is_inside, relative
 
 # These say what a note is and where it stands in its chain, so each note keeps its own.
 _OWN_FIELDS = ("type", "status", "updated", "title", "superseded_by")

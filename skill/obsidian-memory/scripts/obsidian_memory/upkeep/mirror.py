@@ -20,11 +20,12 @@ from obsidian_memory.formats.secrets.scan import mask
 from obsidian_memory.formats.text import decode, encode_like
 from obsidian_memory.progress import progress
 from obsidian_memory.upkeep.backup.export import backup_surface
-from obsidian_memory.upkeep.files import UNREADABLE, holds_secret, is_inside, relative
+from obsidian_memory.upkeep.files import UNREADABLE, holds_secret
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.edit import Content, Edit, Outcome, digest_of, file_digest
 from obsidian_memory.vault.git import ancestors
 from obsidian_memory.vault.journal import lineage
+from obsidian_memory.vault.paths import is_inside, relative
 from obsidian_memory.vault.scan import Scan
 from obsidian_memory.vault.vault import Vault
 from obsidian_memory.vault.write import write
@@ -71,7 +72,7 @@ class _Mirror:
         wanted.update(dict.fromkeys(gone))
         self.kept = []
         for path, content in wanted.items():
-            if os.path.exists(self.copy.file(layout.placeholder_of(path))):
+            if self.copy.is_in_icloud(path):
                 self.left_out[path] = "its copy is in iCloud, not on this disk"
                 continue
             edit.put(path, content)

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from obsidian_memory.errors import Refused
 from obsidian_memory.formats.text import read_text
-from obsidian_memory.upkeep.files import is_inside, relative, replacing
+from obsidian_memory.upkeep.files import replacing
 from obsidian_memory.vault import layout
+from obsidian_memory.vault.paths import is_inside, relative
 from obsidian_memory.vault.vault import Vault
 from obsidian_memory.vault.write import write
 

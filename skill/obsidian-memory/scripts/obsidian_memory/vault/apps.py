@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
-from typing import Any
 
-from obsidian_memory.formats.text import read_text
-from obsidian_memory.vault.context import Context
+from obsidian_memory.vault.context import Context, read_object
 
 _OBSIDIAN_IN_HOME = (".var/app/md.obsidian.Obsidian/config", "snap/obsidian/current/.config")
 _ASTRO_FILES = ("@solen/desktop/desktop-config.json", "Astro-Chinese/desktop-config.json")
@@ -22,18 +19,10 @@ def known_vaults(context: Context) -> list[tuple[str, str]]:
     ]
     found: list[tuple[str, object]] = []
     for folder in [*filter(None, app_data), *(os.path.join(context.home, inner) for inner in _OBSIDIAN_IN_HOME)]:
-        vaults = _read_object(os.path.join(folder, "obsidian/obsidian.json")).get("vaults")
+        vaults = read_object(os.path.join(folder, "obsidian/obsidian.json")).get("vaults")
         if isinstance(vaults, dict):
             found += [("Obsidian", vault.get("path")) for vault in vaults.values() if isinstance(vault, dict)]
         for name in _ASTRO_FILES:
-            config = _read_object(os.path.join(folder, name))
+            config = read_object(os.path.join(folder, name))
             found.append(("Astro", config.get("currentVaultPath") or config.get("vaultPath")))
     return list(dict.fromkeys((app, path) for app, path in found if isinstance(path, str) and os.path.isdir(path)))
-
-
-def _read_object(path: str) -> dict[str, Any]:
-    try:
-        value = json.loads(read_text(path))
-    except (OSError, ValueError):
-        return {}
-    return value if isinstance(value, dict) else {}

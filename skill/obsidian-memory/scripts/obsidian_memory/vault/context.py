@@ -13,6 +13,7 @@ from obsidian_memory.formats.text import read_text
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
+    from typing import Any
 
 APP = "obsidian-memory"
 
@@ -66,6 +67,15 @@ class Context:
         settings = self.read_settings()
         if settings.get(name) != value:
             save_private(self.settings_path, json.dumps({**settings, name: value}, indent=2) + "\n")
+
+
+def read_object(path: str) -> dict[str, Any]:
+    """A JSON file that we can do without: one that is missing, damaged or no object reads as empty."""
+    try:
+        value = json.loads(read_text(path))
+    except (OSError, ValueError):
+        return {}
+    return value if isinstance(value, dict) else {}
 
 
 def make_private_folder(path: str) -> None:

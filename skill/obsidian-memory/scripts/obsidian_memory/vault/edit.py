@@ -188,7 +188,7 @@ class Edit:
         if os.path.exists(file):
             if not os.path.isfile(file):
                 raise Refused(f"{path} is not a regular file. Nothing was written. Move it out of the way.")
-        elif os.path.exists(self.vault.file(layout.placeholder_of(path))):
+        elif self.vault.is_in_icloud(path):
             raise Refused(f"{path} is in iCloud, not on this disk. Nothing was written. Download it and try again.")
         elif os.path.isfile(next(filter(os.path.exists, ancestors(file)))):
             raise Refused(f"a file stands where {path} needs a folder. Nothing was written. Move it out of the way.")

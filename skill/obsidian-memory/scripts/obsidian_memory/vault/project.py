@@ -7,9 +7,9 @@ import os
 from contextlib import suppress
 
 from obsidian_memory.formats.note import Note, stem
-from obsidian_memory.formats.text import decode, read_text
+from obsidian_memory.formats.text import decode
 from obsidian_memory.vault import layout
-from obsidian_memory.vault.context import Context, save_private
+from obsidian_memory.vault.context import Context, read_object, save_private
 from obsidian_memory.vault.git import common_dir, read_remote, repository_root, run_git
 from obsidian_memory.vault.vault import Vault
 
@@ -35,10 +35,10 @@ class Repository:
         path = os.path.join(self.context.cache_dir, "root-commits.json")
         known: dict[str, str] = {}
         key = self.git_dir
-        with suppress(OSError, ValueError):
+        with suppress(OSError):
             # A new repository at an old path must not inherit the answer. Git writes this file once.
             key += f":{os.stat(os.path.join(self.git_dir, 'description')).st_mtime_ns}"
-            known = json.loads(read_text(path))
+            known = read_object(path)
         if key not in known and may_run_git:
             with suppress(OSError):
                 roots = run_git(self.root, "rev-list", "--max-parents=0", "--first-parent", "HEAD").stdout.split()

@@ -5,9 +5,17 @@ from __future__ import annotations
 import os
 
 from obsidian_memory.formats.note import Note
-from obsidian_memory.formats.text import read_text
+from obsidian_memory.formats.text import decode, read_text
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import Context
+
+
+def read_within_limit(file: str) -> str:
+    """A note's text. One that is too large raises OSError, like any other that cannot be read."""
+    with open(file, "rb", buffering=0) as stream:
+        if os.fstat(stream.fileno()).st_size > layout.MAX_NOTE_BYTES:
+            raise OSError("too large")
+        return decode(stream.read())
 
 
 class Vault:
@@ -34,6 +42,13 @@ class Vault:
             return read_text(self.file(path))
         except (FileNotFoundError, NotADirectoryError):
             return None
+
+    def is_in_icloud(self, path: str) -> bool:
+        return os.path.exists(self.file(layout.placeholder_of(path)))
+
+    def has(self, path: str) -> bool:
+        """Whether anything stands at a path, be it a dangling link or a file that iCloud has not downloaded."""
+        return any(os.path.lexists(self.file(name)) for name in (path, layout.placeholder_of(path)))
 
     def notes_in(self, folder: str) -> list[str]:
         """The notes right in a folder such as "memory/", sorted: with those in iCloud, without conflict copies."""

@@ -25,6 +25,7 @@ from obsidian_memory.search.scope import Scope
 from obsidian_memory.vault.context import Context
 from obsidian_memory.vault.discover import find_vaults
 from obsidian_memory.vault.git import repository_root
+from obsidian_memory.vault.paths import is_inside
 
 # No more hits are prepared for the text than its budget could show.
 _TOKENS_PER_HIT = 60
@@ -77,7 +78,7 @@ def _from_repository_root(typed: str, context: Context) -> str:
     """Notes cite files from the repository's root, wherever in it the question is asked."""
     root, path = repository_root(context.cwd), context.path(typed)
     is_here = os.path.isabs(typed) or typed.startswith(".") or os.path.lexists(path)
-    if root and is_here and os.path.join(path, "").startswith(os.path.join(root, "")):
+    if root and is_here and is_inside(path, root):
         return os.path.relpath(path, root)
     return typed
 

@@ -12,8 +12,9 @@ from obsidian_memory.upkeep.backup import limits
 from obsidian_memory.upkeep.backup.manifest import EXPORT, BadArchive
 from obsidian_memory.upkeep.backup.reader import is_backup
 from obsidian_memory.upkeep.backup.writer import Packer, packing, timestamp, unused_name
-from obsidian_memory.upkeep.files import UNREADABLE, Surface, holds_secret, is_inside, relative, writers_held
+from obsidian_memory.upkeep.files import UNREADABLE, Surface, holds_secret, writers_held
 from obsidian_memory.vault import layout
+from obsidian_memory.vault.paths import is_inside, relative
 from obsidian_memory.vault.scan import Scan
 from obsidian_memory.vault.vault import Vault
 

@@ -19,7 +19,7 @@ from typing import IO, NamedTuple
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from obsidian_memory.formats.resolver import fold
-from obsidian_memory.formats.text import shorten
+from obsidian_memory.formats.text import is_unicode, shorten
 from obsidian_memory.progress import progress
 from obsidian_memory.upkeep.backup import limits
 from obsidian_memory.upkeep.backup.manifest import NAME, BadArchive, FileRecord, Manifest, read_manifest
@@ -153,7 +153,8 @@ def _check_paths(manifest: Manifest) -> None:
         if (
             not layout.is_surface(as_file)
             or {"", ".", ".."}.intersection(parts)
-            or re.search("[\0\ud800-\udfff]", path)
+            or "\0" in path
+            or not is_unicode(path)
         ):
             raise BadArchive(f"lists {path}, which is not one of the memory files")
         if sys.platform == "win32" and re.search(_NOT_ON_WINDOWS, path):

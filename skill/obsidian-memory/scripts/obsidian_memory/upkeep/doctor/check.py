@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from array import array
 from collections.abc import Collection, Iterator
 from sqlite3 import Connection
@@ -95,16 +94,12 @@ def _derived(db: Connection, vault: Vault, scan: Scan) -> Iterator[Finding]:
 
 def missing_structure(vault: Vault) -> Iterator[Finding]:
     """Only a folder that was once bootstrapped is expected to have what bootstrap makes."""
-
-    def is_there(path: str) -> bool:
-        return any(os.path.lexists(vault.file(name)) for name in (path, layout.placeholder_of(path)))
-
     made = (*layout.SCRATCH_FILES, *layout.FOLDERS)
-    if not vault.is_marked and not all(map(is_there, made)):
+    if not vault.is_marked and not all(map(vault.has, made)):
         return
     # A clone of a project vault has neither the ignored scratch files nor an empty folder.
     for path in (layout.MARKER, *(() if vault.is_shared else made)):
-        if not is_there(path):
+        if not vault.has(path):
             yield Finding("missing-structure", path, 1, "", "is missing", True)
     for key in missing_state_sections(vault):
         name = spellings(key, vault.language)[0]

@@ -16,7 +16,7 @@ from typing import TypeVar
 from obsidian_memory.formats.canvas import canvas_targets
 from obsidian_memory.formats.note import RETIRED, Note, stem
 from obsidian_memory.formats.secrets.scan import find_secrets, mask
-from obsidian_memory.formats.text import read_text
+from obsidian_memory.formats.text import is_unicode
 from obsidian_memory.memory.pages.durable import MARK
 from obsidian_memory.progress import progress
 from obsidian_memory.upkeep.doctor import link_table, project_rules, twins
@@ -34,7 +34,7 @@ from obsidian_memory.upkeep.doctor.rules import (
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.cache import Cache
 from obsidian_memory.vault.scan import UNSETTLED, Scan
-from obsidian_memory.vault.vault import Vault
+from obsidian_memory.vault.vault import Vault, read_within_limit
 
 T = TypeVar("T")
 
@@ -87,8 +87,8 @@ def _canvas_stamp(vault: Vault, path: str) -> int:
 def _update(
     vault: Vault, not_notes: frozenset[str], everywhere: bool, db: Connection, changed: list[str], gone: list[str]
 ) -> list[str]:
-    failed = [path for path in changed if not _is_text(path)]
-    changed, gone = list(filter(_is_text, dict.fromkeys(changed))), list(filter(_is_text, gone))
+    failed = [path for path in changed if not is_unicode(path)]
+    changed, gone = list(filter(is_unicode, dict.fromkeys(changed))), list(filter(is_unicode, gone))
     update = _Update(vault, db, everywhere)
     for path in changed + gone:
         update.forget(path)
@@ -96,9 +96,10 @@ def _update(
         update.add_file(path)
         try:
             if path not in not_notes:
-                update.add_note(path, _read(vault, path))
+                update.add_note(path, read_within_limit(vault.file(path)))
             elif path.endswith(".canvas"):
-                update.links.add_mentions(path, filter(_is_text, canvas_targets(mask(_read(vault, path)))))
+                targets = canvas_targets(mask(read_within_limit(vault.file(path))))
+                update.links.add_mentions(path, filter(is_unicode, targets))
         except FileNotFoundError:
             continue  # Gone since the scan, or a canvas that iCloud has not downloaded.
         except OSError:
@@ -106,18 +107,6 @@ def _update(
     update.links.settle()
     update.twins.settle()
     return failed
-
-
-def _is_text(value: str) -> bool:
-    """SQLite takes no lone surrogate, which is how Python holds a name that is not UTF-8."""
-    return value.isascii() or not any("\ud800" <= char <= "\udfff" for char in value)
-
-
-def _read(vault: Vault, path: str) -> str:
-    file = vault.file(path)
-    if os.path.getsize(file) > layout.MAX_NOTE_BYTES:
-        raise OSError("too large")
-    return read_text(file)
 
 
 class _Update:

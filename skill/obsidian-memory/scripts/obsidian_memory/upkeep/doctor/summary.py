@@ -12,8 +12,9 @@ from obsidian_memory.formats import markdown
 from obsidian_memory.formats.secrets.scan import mask
 from obsidian_memory.formats.text import counted, read_text, shorten
 from obsidian_memory.upkeep.doctor.rules import REPORT_MARK, RULES, SECRET_IN_NAME, Finding
-from obsidian_memory.upkeep.files import is_inside, relative, replacing
+from obsidian_memory.upkeep.files import replacing
 from obsidian_memory.vault import layout
+from obsidian_memory.vault.paths import is_inside, relative
 from obsidian_memory.vault.vault import Vault
 from obsidian_memory.vault.write import write
 
