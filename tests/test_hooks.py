@@ -377,6 +377,22 @@ def test_it_does_not_wait_for_an_open_pipe_to_close(cli, project, sent, is_answe
     assert len(problems(cli)) == (not is_answered)
 
 
+@pytest.mark.parametrize("stdin", [{"stop_hook_active": True}, {}, "not JSON"])
+def test_no_thread_is_left_when_python_shuts_down(cli, stdin):
+    """One that is still starting then crashes Python before 3.11.6, though only now and then on a busy machine."""
+    spy = "import atexit, sys, time\n"
+    spy += "atexit.register(lambda: time.sleep(0.3) or print(len(sys._current_frames()), file=sys.stderr))\n"
+    env = {"PYTHONPATH": str(write_files(cli.base / "spy", {"sitecustomize.py": spy}))}
+    assert cli("hook", "Stop", stdin=stdin, env=env).stderr == "1\n"
+
+
+def test_a_machine_that_has_no_thread_to_spare_fails_no_prompt(cli, project):
+    spy = "import _thread\ndef refuse(*_): raise RuntimeError('no new thread')\n_thread.start_new_thread = refuse\n"
+    env = {"PYTHONPATH": str(write_files(cli.base / "spy", {"sitecustomize.py": spy}))}
+    assert cli("hook", "SessionStart", stdin={}, cwd=project, env=env).stdout == ""
+    assert ["RuntimeError" in problem for problem in problems(cli)] == [True]
+
+
 def test_status_estimates_what_was_injected(cli, hook, project):
     texts = [hook("SessionStart", project), hook("UserPromptSubmit", project, prompt=QUESTION, session_id="two")]
     assert cli.json("status")["injected"] == {"tokens": len("".join(texts)) // 4, "conversations": 2}

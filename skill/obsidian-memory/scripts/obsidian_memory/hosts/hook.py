@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import _thread
 import json
 import os
-import time
 
 from obsidian_memory.errors import Failure
 from obsidian_memory.hosts import hook_state
+from obsidian_memory.hosts.watchdog import Watchdog
 from obsidian_memory.vault.context import Context
 from obsidian_memory.vault.settings import readable_settings, setting
 
@@ -20,10 +19,6 @@ EVENTS = {
     "Stop": "hook_stop",
 }
 MAX_INPUT_BYTES = 4_000_000
-INPUT_SECONDS = 1.5
-HOST_TIMEOUT_SECONDS = 10
-# Short of the host's limit: a hook that the host kills cannot tell `status` about it.
-_WORK_SECONDS = 7
 
 
 def main(arguments: list[str]) -> int:
@@ -46,18 +41,17 @@ def answer(event: str, workspace: str | None) -> dict[str, object]:
         return {}
     # Not the current folder, which may have been deleted. The host's input names the right one.
     context = Context("", os.environ)
-    received: list[bool] = []
-    _thread.start_new_thread(_give_up_when_late, (context, event, received))
     try:
-        fields = _read_input()
-        received.append(True)
-        if fields.get("stop_hook_active") or fields.get("is_interrupt"):
-            return {}
-        if not setting(readable_settings(context), EVENTS[event]):
-            return {}
-        from obsidian_memory.hosts.responses import respond
+        with Watchdog(lambda cause: hook_state.record_failure(context, event, Failure(cause))) as watchdog:
+            fields = _read_input()
+            watchdog.has_input = True
+            if fields.get("stop_hook_active") or fields.get("is_interrupt"):
+                return {}
+            if not setting(readable_settings(context), EVENTS[event]):
+                return {}
+            from obsidian_memory.hosts.responses import respond
 
-        return respond(context, event, fields, workspace)
+            return respond(context, event, fields, workspace)
     except Exception as error:  # Whatever went wrong, the user's conversation goes on.
         hook_state.record_failure(context, event, error)
         return {}
@@ -82,13 +76,3 @@ def _read_input() -> dict[str, object]:
         if not isinstance(fields, dict):
             raise Failure("the host's input is not a JSON object")
         return fields
-
-
-def _give_up_when_late(context: Context, event: str, received: list[bool]) -> None:
-    """A thread, because neither signals nor `select` can interrupt a read from a pipe on Windows."""
-    time.sleep(INPUT_SECONDS)
-    if received:
-        time.sleep(_WORK_SECONDS)
-    cause = "it ran out of time, as it can while a large vault is first indexed" if received else "no input came"
-    hook_state.record_failure(context, event, Failure(cause))
-    os._exit(0)
