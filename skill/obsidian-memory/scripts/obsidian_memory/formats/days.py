@@ -11,7 +11,7 @@ import re
 
 from obsidian_memory.formats.facts import Fact, read_facts
 from obsidian_memory.formats.fences import blank_fences
-from obsidian_memory.formats.note import link_name, stem, unescape
+from obsidian_memory.formats.note import named_note, stem, unescape
 from obsidian_memory.formats.sections import BLOCK_ID, append_block, read_items, read_sections
 
 _FOOTER = r"(?m)^[-*+] [*_](?:Recorded at|记录于) \d\d:\d\d[^\n\[]*(\[\[[^\n\]]*\]\])?[*_] \^([a-z0-9]{6})[ \t]*$"
@@ -54,7 +54,7 @@ def read_tasks(text: str) -> list[Task]:
                 task = Task(title, task.line + text.count("\n", task.start, task.end), task.end, task.end, task.end)
                 tasks.append(task)
             task.footer, task.end = found.start(), min(found.end() + 1, len(text))
-            task.project, task.id = stem(link_name(found[1] or "")), found[2]
+            task.project, task.id = stem(named_note(found[1] or "")), found[2]
             task.title = titles[task.id[:_HALF_ID]] = task.title.removesuffix(f" ({task.project})")
     return tasks
 

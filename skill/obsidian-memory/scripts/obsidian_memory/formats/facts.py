@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from obsidian_memory.formats.note import link_name, stem
+from obsidian_memory.formats.note import named_note, stem
 from obsidian_memory.formats.properties import Properties
 from obsidian_memory.formats.sections import read_items
 
@@ -32,7 +32,7 @@ class Fact:
 
     def project(self, default: str) -> str:
         """The project that the line ends by linking to."""
-        return stem(link_name(self.trailer)) if self.trailer.startswith("[[") else default
+        return stem(named_note(self.trailer)) if self.trailer.startswith("[[") else default
 
 
 def write_fact(kind: str, text: str, importance: float) -> str:

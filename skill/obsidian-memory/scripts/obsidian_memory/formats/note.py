@@ -23,7 +23,7 @@ def stem(path: str) -> str:
     return name[:-3] if name[-3:].lower() == ".md" else name
 
 
-def link_name(value: str) -> str:
+def named_note(value: str) -> str:
     """The note that a field names, whether as `[[folder/Note#part|text]]`, `[text](Note.md)` or bare."""
     value = value.strip()
     if value.startswith("[[") and value.endswith("]]"):
@@ -52,9 +52,9 @@ class Note:
         self.date = parse_date(self.field("created")) or parse_date(self.field("date")) or date_in_name(name)
         self.updated = parse_date(self.field("updated")) or self.date
         self.revisit_after = parse_date(self.field("revisit_after"))
-        self.project = name if self.type == "project" else stem(link_name(self.field("project")))
-        self.supersedes = [link_name(value) for value in self.list_field("supersedes")]
-        self.superseded_by = [link_name(value) for value in self.list_field("superseded_by")]
+        self.project = name if self.type == "project" else stem(named_note(self.field("project")))
+        self.supersedes = [named_note(value) for value in self.list_field("supersedes")]
+        self.superseded_by = [named_note(value) for value in self.list_field("superseded_by")]
         self.status = self.field("status").lower() or "active"
         if self.status.startswith("superseded") or (self.superseded_by and self.status != "archived"):
             self.status = "superseded"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from obsidian_memory.errors import Failure
 from obsidian_memory.formats.dates import parse_date
-from obsidian_memory.formats.note import link_name
+from obsidian_memory.formats.note import named_note
 from obsidian_memory.formats.resolver import Resolver
 from obsidian_memory.memory.recall import Answer, recall
 from obsidian_memory.search.scope import Scope
@@ -69,7 +69,7 @@ def _notes(value: object, place: str) -> list[str]:
     names = [value] if isinstance(value, str) else value
     if not isinstance(names, list) or not all(isinstance(name, str) and name.strip() for name in names):
         raise Failure(f"{place} must be a list of note names or paths.")
-    return [link_name(name) for name in names]
+    return [named_note(name) for name in names]
 
 
 def evaluate(vault: Vault, cases: list[Case], top: int) -> tuple[list[Verdict], list[str]]:

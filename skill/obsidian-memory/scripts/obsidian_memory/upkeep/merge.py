@@ -14,7 +14,7 @@ from obsidian_memory.formats.fields import LIST_KEYS
 from obsidian_memory.formats.joining import with_additions, without_words
 from obsidian_memory.formats.links import find_links
 from obsidian_memory.formats.names import title_key
-from obsidian_memory.formats.note import Note, link_name, stem
+from obsidian_memory.formats.note import Note, named_note, stem
 from obsidian_memory.formats.relink import Relink, is_linkable, link_path, relink
 from obsidian_memory.formats.sections import (
     heading_key,
@@ -58,7 +58,7 @@ def _find(draft: Draft, typed: str) -> str:
     file = draft.vault.context.path(typed)
     if os.path.isfile(file) and is_inside(file, draft.vault.root):
         return relative(file, draft.vault.root)
-    name = link_name(typed).replace("\\", "/")
+    name = named_note(typed).replace("\\", "/")
     entries = [entry for entry in draft.catalog.entries.values() if not entry.private]
     paths = [path for path in draft.scan.notes() if path == name]
     if not paths and "/" in name:
@@ -125,7 +125,7 @@ def _carry_fields(draft: Draft, path: str, other: Note) -> None:
     spelt = {entry.key.lower(): entry.key for entry in other.properties.entries}
 
     def names_either(value: str) -> bool:
-        return value.startswith("[") and draft.resolver.resolve(link_name(value), path) in (path, other.path)
+        return value.startswith("[") and draft.resolver.resolve(named_note(value), path) in (path, other.path)
 
     for key, value in other.fields.items():
         if key in _OWN_FIELDS or not value:

@@ -17,7 +17,7 @@ from argparse import ArgumentParser, Namespace
 from obsidian_memory.cli import options
 from obsidian_memory.cli.result import Result
 from obsidian_memory.errors import Failure
-from obsidian_memory.formats.note import link_name
+from obsidian_memory.formats.note import named_note
 from obsidian_memory.formats.text import decode
 from obsidian_memory.memory.recall import Hit, recall
 from obsidian_memory.memory.recall_text import DEFAULT_TOKENS, answer_text
@@ -68,7 +68,7 @@ def run(args: Namespace, context: Context) -> Result:
 
 def _scope(args: Namespace, context: Context) -> Scope:
     scope = Scope()
-    scope.project, scope.type, scope.tag = link_name(args.project), args.type.strip(), args.tag.strip()
+    scope.project, scope.type, scope.tag = named_note(args.project), args.type.strip(), args.tag.strip()
     scope.since, scope.until, scope.as_of = args.since or "", args.until or "", args.as_of or ""
     scope.file = args.file and _from_repository_root(args.file, context)
     return scope

@@ -14,7 +14,7 @@ from obsidian_memory.formats.names import (
     title_key,
     title_words,
 )
-from obsidian_memory.formats.note import RETIRED, link_name, stem
+from obsidian_memory.formats.note import RETIRED, named_note, stem
 from obsidian_memory.memory.catalog import Entry
 from obsidian_memory.memory.closeout.shape import Request
 from obsidian_memory.memory.draft import Draft
@@ -107,7 +107,7 @@ def _own_notes_named(draft: Draft, title: str) -> list[str]:
 def _superseded(draft: Draft, name: str, project: str, own: Entry | None) -> str:
     """The note that a `supersedes` value names, by title or by path."""
     entries = [entry for entry in draft.catalog.entries.values() if _can_be_superseded(entry) and entry is not own]
-    target = link_name(name)
+    target = named_note(name)
     by_path = _linked_note(draft, target, entries)
     named = _named(entries, target)
     near = [entry for entry in named if entry.project in ("", project)] or named

@@ -12,7 +12,7 @@ from obsidian_memory.formats import markdown
 from obsidian_memory.formats.days import facts_with_projects, read_tasks
 from obsidian_memory.formats.facts import DEFAULT_IMPORTANCE, RAW_KINDS, read_facts
 from obsidian_memory.formats.names import title_words
-from obsidian_memory.formats.note import RETIRED, Note, link_name, stem
+from obsidian_memory.formats.note import RETIRED, Note, named_note, stem
 from obsidian_memory.formats.scratch import is_prompt, split_project, write_line
 from obsidian_memory.formats.sections import (
     Section,
@@ -168,7 +168,7 @@ def _candidate_sections(text: str) -> list[tuple[Section, str]]:
 
 def _listed(note: Note, day: str) -> Iterator[Candidate]:
     named = (re.match(r"(?i)\W*project\W*?[:：][\s*]*(.*)", item.text) for item in section_items(note.text, _METADATA))
-    sheet_project = next((stem(link_name(found[1].strip("`"))) for found in named if found), note.project)
+    sheet_project = next((stem(named_note(found[1].strip("`"))) for found in named if found), note.project)
     for section, home in _candidate_sections(note.text):
         for line, text in _statements(note.text, section.body, section.end):
             words, project = split_project(text)

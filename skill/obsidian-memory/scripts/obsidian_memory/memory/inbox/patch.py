@@ -8,7 +8,7 @@ from obsidian_memory.errors import Refused
 from obsidian_memory.formats import markdown
 from obsidian_memory.formats.links import find_links
 from obsidian_memory.formats.names import content_words, nearly_same, title_key
-from obsidian_memory.formats.note import RETIRED, link_name, stem
+from obsidian_memory.formats.note import RETIRED, named_note, stem
 from obsidian_memory.formats.properties import STATUSES, as_list
 from obsidian_memory.formats.sections import append_to_section, find_section, read_sections
 from obsidian_memory.formats.text import shorten
@@ -26,7 +26,7 @@ _CHECKS = {"status": check.choice(*STATUSES), **dict.fromkeys(("created", "updat
 
 def find_note(draft: Draft, name: str, key: str) -> str:
     """The path of the note that a request names, by path, name or link."""
-    path = draft.resolver.resolve("/" + link_name(name), "") or draft.resolver.resolve(link_name(name), "")
+    path = draft.resolver.resolve("/" + named_note(name), "") or draft.resolver.resolve(named_note(name), "")
     if path and not layout.is_unreviewed(path):
         return path
     if key == "target" and stem(name) == name.removesuffix(".md") == stem(layout.PROFILE):

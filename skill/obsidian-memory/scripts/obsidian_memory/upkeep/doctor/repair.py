@@ -10,7 +10,7 @@ from sqlite3 import Connection
 
 from obsidian_memory.errors import Refused
 from obsidian_memory.formats.links import find_links
-from obsidian_memory.formats.note import link_name as field_link
+from obsidian_memory.formats.note import named_note
 from obsidian_memory.formats.relink import Relink, is_linkable, link_path, relink
 from obsidian_memory.formats.resolver import link_name
 from obsidian_memory.formats.sections import find_section, insert_block
@@ -42,7 +42,7 @@ def repair(vault: Vault, fix: bool, ghosts: list[str], everywhere: bool, dry_run
         if ghosts:
             _record_ghosts(draft, ghosts)
         if fix:
-            _fix(draft, everywhere, {link_name(field_link(name)) for name in ghosts})
+            _fix(draft, everywhere, {link_name(named_note(name)) for name in ghosts})
 
     return write_memory(vault, "doctor --fix" if fix else "doctor --ghost", plan, dry_run=dry_run)
 
@@ -130,7 +130,7 @@ def _record_ghosts(draft: Draft, names: list[str]) -> None:
     text = draft.edit.read(GHOSTS) or f"# {draft.word('ghosts')}\n\n{draft.word('ghosts_purpose')}\n\n"
     known = {link_name(link.path) for link in find_links(text)}
     for typed in names:
-        name = field_link(typed).partition("#")[0].strip()
+        name = named_note(typed).partition("#")[0].strip()
         if not name or not is_linkable(name) or draft.edit.masked(name) != name:
             raise Refused(f'"{typed}" cannot be the name of a note. Nothing was written. Give a broken link\'s target.')
         if found := draft.resolver.resolve(name, GHOSTS):

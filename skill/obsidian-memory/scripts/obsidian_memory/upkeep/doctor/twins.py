@@ -14,8 +14,7 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from obsidian_memory.formats.names import content_words, nearly_same, title_key, title_words
-from obsidian_memory.formats.note import Note
-from obsidian_memory.formats.note import link_name as field_link
+from obsidian_memory.formats.note import Note, named_note
 from obsidian_memory.formats.resolver import link_name
 from obsidian_memory.upkeep.doctor.anchors import checksum
 from obsidian_memory.upkeep.doctor.rules import Finding, recorded_on
@@ -72,7 +71,7 @@ class Twins:
             project=note.project,
             recorded=recorded_on(note),
             words=content_words(note.title) or frozenset([title_key(note.title)]),
-            related=[link_name(field_link(value)) for value in note.list_field("related")],
+            related=[link_name(named_note(value)) for value in note.list_field("related")],
             sketch=frozenset(hashes[:_SKETCH_SIZE]),
             bands=_bands(hashes),
         )
