@@ -12,7 +12,7 @@ from obsidian_memory.version import VERSION
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import ModuleType
-    from typing import NoReturn
+    from typing import Any, NoReturn
 
 GROUPS = {
     "Every day": {
@@ -53,6 +53,10 @@ COMMANDS = {name: summary for group in GROUPS.values() for name, summary in grou
 
 
 class Parser(argparse.ArgumentParser):
+    def add_argument(self, *names: str, **settings: Any) -> argparse.Action:
+        """Through a group. The parser itself would try each one on a formatter, which is slow to import in 3.14."""
+        return (self._optionals if names[0].startswith("-") else self._positionals).add_argument(*names, **settings)
+
     def error(self, message: str) -> NoReturn:
         raise Failure(f"{message}. Nothing was written. See `{self.prog} --help`.")
 
