@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 # The stamp of a note so fresh that a second edit could still leave its times unchanged. It never counts as known.
 UNSETTLED = 0
 _SKIPPED_FOLDERS = (layout.GRAPH_OUTPUT.rstrip("/"), "node_modules")
-_NOTE_ENDINGS = frozenset({".md", ".MD", ".Md"})
+_NOTE_ENDINGS = (".md", ".MD", ".Md")
 _SECOND = 10**9
 _CLOCK_TICK = _SECOND // 50
 
@@ -68,7 +68,7 @@ class Scan:
 
     def _read_entries(self, folder: str, place: str | int) -> list[str]:
         names: list[str] = []
-        stamps = array("q")
+        stamps = []
         below = []
         now = time.time_ns()
         settled = now - 3 * _SECOND
@@ -80,20 +80,20 @@ class Scan:
                         self.placeholders.append(folder + name[1 : -len(".icloud")])
                     continue
                 try:
-                    if name[-3:] in _NOTE_ENDINGS and entry.is_file():
+                    if name.endswith(_NOTE_ENDINGS) and entry.is_file():
                         stat = entry.stat()
                         changed = stat.st_ctime_ns
                         fresh = changed > settled and _is_fresh(changed, now)
                         names.append(name)
                         stamps.append(UNSETTLED if fresh else hash((stat.st_mtime_ns, changed, stat.st_size)))
                     elif not entry.is_dir():
-                        (self.unreadable if name[-3:] in _NOTE_ENDINGS else self.others).append(folder + name)
+                        (self.unreadable if name.endswith(_NOTE_ENDINGS) else self.others).append(folder + name)
                     elif name not in _SKIPPED_FOLDERS and (not entry.is_symlink() or self._follows(folder + name)):
                         below.append(f"{folder}{name}/")
                 except OSError:
                     self.unreadable.append(folder + name)
         if names:
-            self.folders[folder] = names, stamps
+            self.folders[folder] = names, array("q", stamps)
         return below
 
     def _follows(self, link: str) -> bool:
