@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from obsidian_memory.formats.note import unescape
 from obsidian_memory.formats.raw_blocks import blank_raw_blocks
 
 TYPE_CHECKING = False
@@ -157,9 +158,7 @@ def _past_span(text: str, opener: str, position: int) -> int:
 
 
 def _decoded(written: str) -> str:
-    if "\\" in written:
-        written = re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", written)
-    return percent_decoded(written)
+    return percent_decoded(unescape(written))
 
 
 def percent_decoded(written: str) -> str:

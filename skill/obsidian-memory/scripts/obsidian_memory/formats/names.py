@@ -84,12 +84,17 @@ def _sets_apart(word: str) -> bool:
 
 
 def is_typo(first: str, second: str) -> bool:
-    """One letter added, dropped, changed or swapped with its neighbour, inside a word long enough to tell."""
+    """One slip, inside a word long enough to tell."""
     if min(len(first), len(second)) < 5 or first[0] != second[0]:
         return False
+    return slip_at(first, second) is not None
+
+
+def slip_at(first: str, second: str) -> int | None:
+    """Where one character was added, dropped, changed or swapped with its neighbour. None if more differs."""
     at = next((i for i, (a, b) in enumerate(zip(first, second)) if a != b), min(len(first), len(second)))
     a, b = first[at:], second[at:]
-    return a[1:] in (b[1:], b) or a == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])
+    return at if b in (a[1:], a[1:2] + a[:1] + a[2:]) or b[1:] in (a, a[1:]) else None
 
 
 def file_name(title: str) -> str:

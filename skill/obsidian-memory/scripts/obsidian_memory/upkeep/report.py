@@ -8,11 +8,9 @@ from typing import NamedTuple
 
 from obsidian_memory.errors import Refused
 from obsidian_memory.formats.text import read_text
-from obsidian_memory.upkeep.files import replacing
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.paths import is_inside, relative
 from obsidian_memory.vault.vault import Vault
-from obsidian_memory.vault.write import write
 
 _TITLE = "Memory workspace report"
 _UNREADABLE = "Cannot read: "
@@ -68,21 +66,17 @@ def as_markdown(report: Report) -> str:
     return "\n".join(f"{title}\n\n" + "".join(f"- {item}\n" for item in items) for title, items in sections.items())
 
 
-def save_report(vault: Vault, report: Report, file: str) -> None:
-    """Inside the vault this is a write like any other, so `undo` takes it back."""
-    text = as_markdown(report).encode(errors="backslashreplace").decode()
+def check_report_file(vault: Vault, file: str) -> None:
+    """A report may replace any regular file but a memory file."""
     if os.path.exists(file) and not os.path.isfile(file):
         raise Refused(f"{file} is not a regular file. Nothing was written. Give --output a file's name.")
     if not is_inside(file, vault.root):
-        with replacing(file) as stream:
-            stream.write(text.encode())
         return
     path = relative(file, vault.root)
     is_other_text = os.path.exists(file) and not read_text(file).startswith(f"# {_TITLE}\n")
     is_reserved = path.lower() in map(str.lower, (*layout.ROOT_FILES, layout.MARKER))
     if is_reserved or (layout.is_surface(path.lower()) and is_other_text):
         raise Refused(f"{path} is a memory file, not a report. Nothing was written. Give --output another name.")
-    write(vault, "report", lambda edit: edit.write(path, text))
 
 
 def _items(report: Report, quote: str) -> tuple[list[str], list[str]]:

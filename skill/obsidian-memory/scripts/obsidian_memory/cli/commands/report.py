@@ -13,7 +13,8 @@ from argparse import ArgumentParser, Namespace
 from obsidian_memory.cli import options
 from obsidian_memory.cli.result import Result
 from obsidian_memory.errors import Refused
-from obsidian_memory.upkeep.report import as_text, make_report, save_report
+from obsidian_memory.upkeep.report import as_markdown, as_text, check_report_file, make_report
+from obsidian_memory.upkeep.saving import save_report
 from obsidian_memory.vault.context import Context
 from obsidian_memory.vault.discover import MissingVault, find_vault
 
@@ -32,6 +33,7 @@ def run(args: Namespace, context: Context) -> Result:
     text = as_text(report)
     if args.output:
         file = context.path(args.output)
-        save_report(vault, report, file)
+        check_report_file(vault, file)
+        save_report([vault], "report", as_markdown(report), file)
         text += f"\nReport written: {file}"
     return Result(report._asdict(), text)

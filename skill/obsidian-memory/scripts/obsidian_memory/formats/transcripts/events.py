@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from obsidian_memory.formats.names import slip_at
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from obsidian_memory.formats.transcripts.rows import Row
@@ -71,11 +73,10 @@ def said(kind: str, parts: list[str], id: str = "") -> list[Event]:
 
 def fixes_typo(old: str, new: str) -> bool:
     """Whether an edit only adds, drops or replaces one letter of a word, or swaps two."""
-    at = next((at for at, (one, other) in enumerate(zip(old, new)) if one != other), min(len(old), len(new)))
-    before, old, new = old[:at], old[at:], new[at:]
-    is_in_word = before[-1:].isalpha() and (old[:1].isalpha() or new[:1].isalpha())
-    swapped = old[1:2] + old[:1] + old[2:]
-    return is_in_word and (new in (old[1:], swapped) or new[1:] in (old, old[1:]))
+    at = slip_at(old, new)
+    if not at:
+        return False
+    return old[at - 1].isalpha() and (old[at : at + 1].isalpha() or new[at : at + 1].isalpha())
 
 
 def changed(path: str, cwd: str, call: str, is_typo_fix: bool = False) -> list[Event]:

@@ -12,11 +12,8 @@ from obsidian_memory.formats import markdown
 from obsidian_memory.formats.secrets.scan import mask
 from obsidian_memory.formats.text import counted, read_text, shorten
 from obsidian_memory.upkeep.doctor.rules import REPORT_MARK, RULES, SECRET_IN_NAME, Finding
-from obsidian_memory.upkeep.files import replacing
 from obsidian_memory.vault import layout
-from obsidian_memory.vault.paths import is_inside, relative
 from obsidian_memory.vault.vault import Vault
-from obsidian_memory.vault.write import write
 
 _LINE_LENGTH = 240
 # How many more the hint offers. An agent follows a hint, and thousands of lines would fill its context.
@@ -61,7 +58,7 @@ def as_note(results: Mapping[Vault, list[Finding]], today: str) -> str:
         for rule, group in _by_rule(findings).items():
             lines = (markdown.inline(f"{each.path}:{each.line}: {each.message}") for each in group)
             blocks += [f"## {rule}", f"To mend: {RULES[rule]}.", "\n".join(f"- {line}" for line in lines)]
-    return ("\n\n".join(blocks) + "\n").encode(errors="backslashreplace").decode()
+    return "\n\n".join(blocks) + "\n"
 
 
 def check_report_file(vaults: list[Vault], file: str) -> None:
@@ -72,16 +69,6 @@ def check_report_file(vaults: list[Vault], file: str) -> None:
     is_other = os.path.lexists(file) and not (os.path.isfile(file) and read_text(file).startswith(REPORT_MARK))
     if is_other or file.lower() in reserved:
         raise Refused(f"{file} is not a report of doctor's. Nothing was written. Give --output another file's name.")
-
-
-def save_report(vaults: list[Vault], text: str, file: str) -> None:
-    """Inside a vault this is a write like any other, so `undo` takes it back."""
-    for vault in vaults:
-        if is_inside(file, vault.root):
-            write(vault, "doctor --output", lambda edit: edit.write(relative(file, edit.vault.root), text))
-            return
-    with replacing(file) as stream:
-        stream.write(text.encode())
 
 
 def _verdict(place: str, findings: list[Finding]) -> str:
