@@ -319,9 +319,30 @@ def test_odd_files_cost_only_themselves(cli):
     }
     assert [rule for rule, _ in found(cli, write_files(cli.base / "v", files))] == [
         "unreadable",
+        "unreadable",
         "broken-link",
         "orphan",
     ]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"], ids=["LF", "CRLF", "CR"])
+def test_line_endings_change_no_finding(cli, vault, ending):
+    text = note("Ant", "```\n[[Code]]\n```\n[[#Ant]] [[Gone]]", status="wip")
+    write_files(vault, {A: text.replace("\n", ending), "Home.md": "[[A]]"})
+    findings = cli.json("doctor", code=1)["findings"]
+    assert [(each["rule"], each["line"]) for each in findings] == [("unknown-status", 3), ("broken-link", 13)]
+
+
+def test_a_note_in_another_encoding_is_named_and_not_misjudged(cli, vault):
+    files = {
+        A: note("Ant").encode("utf-16"),
+        "SESSION-STATE.md": read(vault / "SESSION-STATE.md").encode("utf-16"),
+        "Latin.md": "One\rTwo\rCafé".encode("cp1252"),
+        "Valid.md": "[[A#Ant]] and a pasted \ufffd",
+    }
+    findings = cli.json("doctor", "--workspace", write_files(vault, files), code=1)["findings"]
+    assert [(each["path"], each["line"]) for each in findings] == [("Latin.md", 3), ("SESSION-STATE.md", 1), (A, 1)]
+    assert all("not UTF-8" in each["message"] for each in findings)
 
 
 AWKWARD = [

@@ -83,8 +83,24 @@ def test_what_yaml_rejects_is_an_error(value):
 def test_reading_then_writing_is_the_identity():
     rng = random.Random(3)
     for _ in range(1000):
-        data = (rng.choice(["", "\ufeff"]) + "".join(rng.choices(["a", "窑", "\n", "\r\n", " "], k=12))).encode()
+        data = (rng.choice(["", "\ufeff"]) + "".join(rng.choices(["a", "窑", "\n", "\r\n", "\r", " "], k=12))).encode()
         assert encode_like(data, decode(data)) == data
+
+
+def test_an_edit_reads_back_the_same_whatever_the_line_endings():
+    rng = random.Random(5)
+    for _ in range(1000):
+        original = "".join(rng.choices(["a", "b", "\n", "\r\n", "\r"], k=10)).encode()
+        edited = "".join(rng.choices("ab\n", k=10))
+        assert decode(encode_like(original, edited)) == edited
+
+
+def test_a_title_pasted_with_no_break_spaces_is_read():
+    assert Note("a.md", "#\xa0Kiln\xa0log\n").title == "Kiln\xa0log"
+
+
+def test_a_new_line_does_not_inherit_a_stray_carriage_return():
+    assert encode_like(b"a\n10%\r99%\n", "a\n10%\ndone\nnew\n") == b"a\n10%\rdone\nnew\n"
 
 
 def test_appending_to_a_section_only_inserts():

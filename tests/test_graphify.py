@@ -63,11 +63,12 @@ def test_nothing_private_reaches_the_graph_or_git(cli, workspace, graphify):
     "change",
     [
         {"memory/Glaze.md": "---\nprivate: true\n---\n## Celadon\n"},
+        {"memory/Glaze.md": "---\rprivate: true\r---\r## Celadon\r"},
         {"memory/Glaze.md": "# Glaze\n"},
         {".graphifyignore": "Glaze.md\n"},
         None,
     ],
-    ids=["made private", "heading removed", "newly ignored", "deleted"],
+    ids=["made private", "made private, with CR", "heading removed", "newly ignored", "deleted"],
 )
 def test_what_must_be_forgotten_leaves_the_whole_output(workspace, graphify, change):
     graphify()
@@ -75,6 +76,12 @@ def test_what_must_be_forgotten_leaves_the_whole_output(workspace, graphify, cha
     write_files(workspace, change) if change else (workspace / "memory/Glaze.md").unlink()
     graphify()
     assert "Celadon" not in everything_in_the_output(workspace)
+
+
+def test_a_note_in_utf_16_is_withheld(workspace, graphify):
+    write_files(workspace, {"Diary.md": PRIVATE.encode("utf-16")})
+    graphify()
+    assert sources(workspace) == set(NOTES)
 
 
 def test_a_note_that_is_no_longer_private_comes_back(workspace, graphify):

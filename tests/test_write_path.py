@@ -22,7 +22,9 @@ EDITED = (
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links and file modes")
 
 
-@pytest.mark.parametrize(("bom", "ending"), [("", "\n"), ("\ufeff", "\r\n")], ids=["reports-2-3", "report-4"])
+@pytest.mark.parametrize(
+    ("bom", "ending"), [("", "\n"), ("\ufeff", "\r\n"), ("", "\r")], ids=["reports-2-3", "report-4", "CR"]
+)
 def test_all_else_in_a_note_survives_an_edit(cli, vault, bom, ending):
     write_files(vault, {OLD: bom + NOTE.replace("\n", ending)})
     cli("closeout", stdin=REPLACE)

@@ -14,7 +14,7 @@ LOG_TYPES = ("day", "project")
 RETIRED = ("superseded", "archived")
 _FOLDER_TYPES = {"decisions": "decision", "bugs": "bug", "projects": "project", "inbox": "proposal"}
 _ROOT_TYPES = {"MEMORY": "profile", "SESSION-STATE": "state", "working-buffer": "buffer", "memory-capture": "capture"}
-_TITLE = re.compile(r"\s*# +(\S.*)")
+_TITLE = re.compile(r"\s*#[^\S\n]+(\S.*)")
 
 
 def stem(path: str) -> str:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from codecs import BOM_UTF8
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 
 
 def decode(data: bytes, errors: str = "replace") -> str:
-    return data.decode("utf-8-sig", errors).replace("\r\n", "\n")
+    return data.decode("utf-8-sig", errors).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: str) -> str:
@@ -14,27 +14,47 @@ def read_text(path: str) -> str:
         return decode(file.read())
 
 
+def is_utf16(data: bytes) -> bool:
+    """Windows PowerShell's `>` writes it. A bad byte costs one letter, but of such a file not a word can be read."""
+    return data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+
+
+def error_line(error: UnicodeDecodeError) -> int:
+    return decode(error.object[: error.start]).count("\n") + 1
+
+
 def encode_like(original: bytes, text: str) -> bytes:
     """Encode an edited text with the BOM and the line endings of the file that it came from."""
     bom = BOM_UTF8 if original.startswith(BOM_UTF8) else b""
     data = text.encode()
-    crlf_count = original.count(b"\r\n")
-    if crlf_count == 0:
+    if b"\r" not in original:
         return bom + data
-    if crlf_count == original.count(b"\n"):
+    if b"\n" not in original:
+        return bom + data.replace(b"\n", b"\r")
+    if original.count(b"\r") == original.count(b"\r\n") == original.count(b"\n"):
         return bom + data.replace(b"\n", b"\r\n")
     return bom + _keep_mixed_endings(original[len(bom) :], data)
 
 
 def _keep_mixed_endings(original: bytes, data: bytes) -> bytes:
-    """Give each line the ending that the same line had before, and a new line that of the line above it."""
+    """Give each line the ending that the same line had before, and a new line that of the line above it.
+
+    A lone CR among other endings is a stray, as from a pasted progress bar, so no new line inherits it.
+    """
     endings: dict[bytes, list[bytes]] = {}
-    for line in reversed(original.split(b"\n")[:-1]):
-        endings.setdefault(line.removesuffix(b"\r"), []).append(b"\r\n" if line.endswith(b"\r") else b"\n")
+    for line in reversed(original.splitlines(keepends=True)):
+        words = line.rstrip(b"\r\n")
+        if words != line:
+            endings.setdefault(words, []).append(line[len(words) :])
     *lines, tail = data.split(b"\n")
-    pieces, ending = [], b"\n"
+    pieces, ending, inherited = [], b"\n", b"\n"
     for line in lines:
-        ending = (endings.get(line) or [ending]).pop()
+        follows_stray = ending == b"\r"
+        ending = (endings.get(line) or [inherited]).pop()
+        if ending != b"\r":
+            inherited = ending
+        if follows_stray and line + ending == b"\n":
+            ending = b"\r\n"  # Or the two endings would be read as one.
         pieces.append(line + ending)
     return b"".join(pieces) + tail
 

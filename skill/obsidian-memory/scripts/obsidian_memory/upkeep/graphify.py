@@ -15,7 +15,7 @@ from obsidian_memory.formats.note import Note
 from obsidian_memory.formats.resolver import fold
 from obsidian_memory.formats.secrets.scan import find_secrets, mask
 from obsidian_memory.formats.sections import append_block
-from obsidian_memory.formats.text import read_text, shorten
+from obsidian_memory.formats.text import decode, is_utf16, read_text, shorten
 from obsidian_memory.progress import progress
 from obsidian_memory.upkeep.files import UNREADABLE
 from obsidian_memory.vault import layout
@@ -100,9 +100,13 @@ def _reason_to_withhold(vault: Vault, path: str) -> str:
     if layout.conflict_original(path):
         return "sync conflict copy"
     try:
-        text = read_text(vault.file(path))
+        with open(vault.file(path), "rb") as file:
+            data = file.read()
     except OSError:
         return UNREADABLE
+    if is_utf16(data):
+        return "not UTF-8"  # Neither `private: true` nor a secret could be seen in it.
+    text = decode(data)
     if Note(path, text).private:
         return "private"
     return "holds a secret" if find_secrets(text) or find_secrets(path) else ""

@@ -13,7 +13,7 @@ from typing import IO, NamedTuple
 from obsidian_memory.errors import Refused
 from obsidian_memory.formats.properties import BadProperties, Properties, check_editable
 from obsidian_memory.formats.secrets.scan import mask
-from obsidian_memory.formats.text import decode, encode_like
+from obsidian_memory.formats.text import decode, encode_like, error_line
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.dotenv import project_secrets
 from obsidian_memory.vault.git import ancestors, repository_root
@@ -124,7 +124,7 @@ class Edit:
             try:
                 self.texts[path] = None if data is None else decode(data, "strict")
             except UnicodeDecodeError as error:
-                line = error.object.count(b"\n", 0, error.start) + 1
+                line = error_line(error)
                 raise Refused(f"{path}:{line}: not UTF-8. Nothing was written. Save the note as UTF-8.") from None
         return self.texts[path]
 

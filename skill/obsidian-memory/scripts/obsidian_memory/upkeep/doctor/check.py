@@ -111,4 +111,7 @@ def missing_state_sections(vault: Vault) -> list[str]:
         text = vault.read(layout.STATE)
     except OSError:
         return []
-    return [key for key in STATE_SECTIONS if text is not None and not find_section(text, spellings(key))]
+    # In another encoding, a heading may be there and not be legible.
+    if text is None or "\ufffd" in text:
+        return []
+    return [key for key in STATE_SECTIONS if not find_section(text, spellings(key))]
