@@ -156,6 +156,9 @@ OWN_NOTES = {
     "footnotes": "Hot[^1] ^[see [[Kiln]]] [[#[^1]|above]]\n\n[^1]: From [[Kiln]]",
     "math": "So $m[[1]]$ and $$\nE[X](t)\n- y[1](z)\n$$\n> [!note]\n> $$\n> [[a, b]]\n> $$",
     "pasted into a list": "1. Run\n\t```sh\n\tset -e\nif [[ -f x ]]; then\n\t```",
+    "HTML blocks": '<Aside kind="tip">\nSee [a](No.md)\n</Aside>\n\n</Tab>\n- [[No]]',
+    "unscanned folders": "[[GRAPH_REPORT]] [[graphify-out/graph.html]] [a](../node_modules/pot/README.md)",
+    "spellings": "[[ΠΗΛΟΣ]] [[πηλος]] [a](Q&amp;A.md) [b](Q&A.md)",
     "headings": "[[Kiln#What's next v2 0]] [[Kiln#🔥 See Glaze it]] [[Kiln#Cone 6]] [[Kiln#^six]] [[Kiln#C notes]]",
 }
 
@@ -164,11 +167,27 @@ def test_the_ways_that_people_write_in_obsidian_raise_no_alarm(cli):
     kiln = "## What's next? (v2.0)\n## 🔥 See [[Glaze|it]]\n## Cone 6 ^six\n## C# notes\n"
     files = {"Kiln.md": kiln, "Glaze.md": "x", "Plan.excalidraw.md": DRAWING, "p.png": "", "Pots.base": ""}
     own = {f"own/{name}.md": f"{text}\n\n[[Gone {at}]]" for at, (name, text) in enumerate(OWN_NOTES.items())}
-    vault = write_files(cli.base / "v", {**files, **own, "Map.canvas": "{}"})
+    vault = write_files(cli.base / "v", {**files, **own, "Map.canvas": "{}", "ΠΗΛΟΣ.md": "x", "Q&A.md": "x"})
     findings = cli.json("doctor", "--workspace", vault, code=1)["findings"]
     assert {(each["path"], each["line"], each["target"]) for each in findings} == {
         (path, text.count("\n") + 1, f"Gone {at}") for at, (path, text) in enumerate(own.items())
     }
+
+
+def test_a_tag_that_opens_no_html_block_hides_no_link(cli):
+    text = "Text\n<br>\n[[A]]\n\n<b>Hot</b> [[B]]\n\n<br>\n\n[[C]]\n```\n\n<Tab>\n```\n[[D]]\n\n<https://e.com>\n[[E]]"
+    text += "\n\n<style>\np {}\n</style>\n\n[[F]]"
+    findings = cli.json("doctor", "--workspace", write_files(cli.base / "v", {"N.md": text}), code=1)["findings"]
+    assert [each["target"] for each in findings] == list("ABCDEF")
+
+
+def test_the_users_files_of_one_name_are_twins_only_by_their_content(cli):
+    files = {"kiln/README.md": "Fires.", "wheel/README.md": "Turns.", "a/Jobs.md": STORY, "b/Jobs.md": STORY}
+    vault = write_files(cli.base / "v", {**files, "Glaze.md": "Shiny.", "memory/Glaze.md": "Matt."})
+    assert [each for each in found(cli, vault, "--all") if each[0] != "orphan"] == [
+        ("duplicate-title", "memory/Glaze.md"),
+        ("duplicate-content", "b/Jobs.md"),
+    ]
 
 
 def test_headings_and_blocks(cli):

@@ -53,6 +53,23 @@ def test_what_is_in_doubt_is_left_alone(cli, vault):
     assert snapshot(vault) == before
 
 
+@pytest.mark.parametrize(
+    ("link", "namesake", "fixable"),
+    [
+        ("tools/trim.md", "src/trim.py", False),
+        ("/shed", "old/shed.md", False),
+        ("../shed/", "old/shed.md", False),
+        ("/shed", "shed/Shed.md", True),
+        ("guide/README.md", "north/README.md", False),
+        ("../index.html", "north/index.html", False),
+        ("site/north/README.md", "north/README.md", True),
+    ],
+)
+def test_a_namesake_is_not_meant_where_the_link_says_otherwise(cli, vault, link, namesake, fixable):
+    write_files(vault, {**TARGETS, namesake: "Text", DAY: f"[a]({link})"})
+    assert [each["fixable"] for each in cli.json("doctor", code=1)["findings"]] == [fixable]
+
+
 def test_the_users_notes_are_repaired_only_when_asked(cli, vault):
     write_files(vault, {"Kiln.md": "---\naliases: [Oven]\n---\n[[Home]]", "Home.md": "[[Oven]]"})
     (finding,) = cli.json("doctor", "--fix", code=1)["findings"]

@@ -158,6 +158,11 @@ def _past_span(text: str, opener: str, position: int) -> int:
 
 
 def _decoded(written: str) -> str:
+    if "&" in written:
+        import html  # Slow to import, and seldom needed.
+
+        # Markdown knows only the references that end in a semicolon: `R&copy.md` stays.
+        written = re.sub(r"(?<!\\)&\w+;", lambda reference: html.unescape(reference[0]), written)
     return percent_decoded(unescape(written))
 
 

@@ -14,7 +14,8 @@ def fold(name: str) -> str:
     """A name as Obsidian compares it: without case, in NFC, with no-break spaces as spaces."""
     if name.isascii():
         return name.lower()
-    return unicodedata.normalize("NFC", name).replace("\u00a0", " ").replace("\u202f", " ").lower()
+    lowered = unicodedata.normalize("NFC", name).replace("\u00a0", " ").replace("\u202f", " ").lower()
+    return lowered.replace("ς", "σ")  # How a capital sigma is lowered depends on whether `.md` follows.
 
 
 def link_name(path: str) -> str:

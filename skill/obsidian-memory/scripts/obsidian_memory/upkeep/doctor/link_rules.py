@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 import re
 from collections import Counter
@@ -12,7 +13,7 @@ from sqlite3 import Connection
 from obsidian_memory.formats.links import percent_decoded
 from obsidian_memory.formats.note import Note, stem
 from obsidian_memory.formats.relink import is_linkable
-from obsidian_memory.formats.resolver import Resolver
+from obsidian_memory.formats.resolver import Resolver, fold
 from obsidian_memory.formats.secrets.scan import find_secrets
 from obsidian_memory.formats.sections import heading_key
 from obsidian_memory.memory.catalog import is_catalogued
@@ -30,6 +31,8 @@ _FAULTY = f"""FROM links INDEXED BY faulty_links WHERE fault IS NOT NULL
     AND NOT (fault = 'broken-link' AND name IN (SELECT name FROM links WHERE source = '{GHOSTS}'))"""
 _LISTED = r"\[\[([^\]|]+)"
 _EXTENSION = r"\.[A-Za-z]\w{1,5}$"
+# A page that stands for its folder. Another folder's is another page.
+_FOLDER_PAGE = r"(?i)_?(?:index|readme)(?:\.\w+)?"
 _WITHOUT_MD = "substr(path, 1, length(path) - 3)"
 
 
@@ -49,9 +52,21 @@ class Guesser:
         found = self.candidates(link_path)
         if len(found) != 1 or found[0].path == source or not is_linkable(found[0].path):
             return None
-        # A link that climbs out of the vault means a file out there, whatever is named like it in here.
-        leaves = posixpath.normpath(posixpath.join(posixpath.dirname(source), link_path)).startswith("../")
-        return None if leaves else found[0]
+        return None if self._points_elsewhere(link_path, source, found[0].path) else found[0]
+
+    def _points_elsewhere(self, link_path: str, source: str, candidate: str) -> bool:
+        """Whether a link's folders show that it means something other than the one file that is named like it."""
+        if "/" not in link_path:
+            return False
+        beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), link_path))
+        if beside.startswith("../"):
+            return True  # It climbs out of the vault.
+        for place in (beside.lstrip("/"), link_path.strip("/")):
+            if os.path.isdir(self._vault.file(place)):
+                return not candidate.startswith(place + "/")
+        if re.fullmatch(_FOLDER_PAGE, posixpath.basename(link_path)):
+            return fold(beside).split("/")[-2:-1] != fold(candidate).split("/")[-2:-1]
+        return False
 
     def heading(self, fragment: str, path: str) -> str:
         """The one heading of a note that a fragment misspells, as a GitHub-style slug does; or ""."""

@@ -11,6 +11,7 @@ from collections.abc import Container, Iterable
 from sqlite3 import Connection
 from typing import NamedTuple
 
+from obsidian_memory.formats.fences import blank, blank_fences
 from obsidian_memory.formats.links import Link, find_links, percent_decoded
 from obsidian_memory.formats.names import title_words
 from obsidian_memory.formats.note import Note, stem
@@ -43,6 +44,10 @@ _COLUMNS = "rowid, source, role, name, path, anchors, resolved, fault"
 _SPELLING_ORDER = ("name", "alias", "title", "without extension")
 _TEMPLATER_COMMAND = r"(?s)<%(?:(?!<%).)*?%>"
 _PLACEHOLDER = r"\{[{%]|\$\{|<%"
+# A paragraph that opens with a lone tag, such as `<Note>` or `<img src="a.png">`, is an HTML block.
+_AFTER_LONE_TAG = r"\n[ \t]*\n {0,3}</?[A-Za-z][\w-]*(?:[ \t][^<>\n]*)?/?>[ \t]*((?:\n[ \t]*\S.*)+)"
+# Obsidian sees the files in these folders, but our scan does not.
+_UNSCANNED = rf"(?:^|/)(?:node_modules/|{layout.GRAPH_OUTPUT})|^GRAPH_REPORT(?:\.md)?$"
 
 
 class Meaning(NamedTuple):
@@ -65,10 +70,15 @@ def loose_key(name: str) -> int:
 
 
 def checked_links(text: str) -> list[Link]:
-    """A template's script holds no links, and a placeholder is not a link until it is filled in."""
+    """A template's script and an HTML block hold no links, and a placeholder is not a link until it is filled in."""
     if "<%" in text:
         text = re.sub(_TEMPLATER_COMMAND, lambda command: "{{}}" + "\n" * command[0].count("\n"), text)
-    return [link for link in find_links(text) if not re.search(_PLACEHOLDER, link.target)]
+    links = find_links(text)
+    if links and "<" in text:
+        blocks = re.finditer(_AFTER_LONE_TAG, "\n\n" + blank_fences(text))
+        outside = blank(text, [(block.start(1) - 2, block.end(1) - 2) for block in blocks])
+        links = [link for link in links if outside[link.start] != " "]
+    return [link for link in links if not (re.search(_PLACEHOLDER, link.target) or re.search(_UNSCANNED, link.path))]
 
 
 def files_answering(db: Connection, name: str, besides: str = "") -> list[Meaning]:
@@ -77,7 +87,8 @@ def files_answering(db: Connection, name: str, besides: str = "") -> list[Meanin
     if not db.execute("SELECT 1 FROM spellings WHERE key = ?", (key,)).fetchone():
         return []
     query = "SELECT path, kind FROM spellings WHERE key = ? AND kind = ? AND path != ? LIMIT 2"
-    for kind in _SPELLING_ORDER:
+    # A link that ends in `.md` lacks no extension, so it never means `Kiln.py`.
+    for kind in _SPELLING_ORDER[:-1] if name.lower().endswith(".md") else _SPELLING_ORDER:
         if rows := db.execute(query, (key, kind, besides)).fetchall():
             return [Meaning(*row) for row in rows]
     return []

@@ -17,7 +17,7 @@ from obsidian_memory.formats.names import content_words, nearly_same, title_key,
 from obsidian_memory.formats.note import Note, named_note
 from obsidian_memory.formats.resolver import link_name
 from obsidian_memory.upkeep.doctor.anchors import checksum
-from obsidian_memory.upkeep.doctor.rules import Finding, recorded_on
+from obsidian_memory.upkeep.doctor.rules import Finding, is_memory_note, recorded_on
 
 SCHEMA = [
     "CREATE TABLE prints (path TEXT PRIMARY KEY, kind, project, recorded, words, related, sketch, bands)",
@@ -100,7 +100,7 @@ class Twins:
             return
         for other in sorted({other for key in _filed(mine) for other in self._head(_sought(key), heads)}):
             theirs = self._print(other) if other < path else None
-            rule = _likeness(mine, theirs) if theirs else ""
+            rule = _likeness(mine, theirs, not _are_namesakes(path, other)) if theirs else ""
             if theirs and rule and link_name(other) not in mine.related and link_name(path) not in theirs.related:
                 both_recorded = rule == "duplicate-content" and mine.recorded and theirs.recorded
                 yield rule, other, max(mine.recorded, theirs.recorded) if both_recorded else ""
@@ -137,12 +137,17 @@ def closest_title(db: Connection, name: str) -> str:
     return min((path for path, other in rows if nearly_same(words, frozenset(other.split("\n")))), default="")
 
 
-def _likeness(first: _Print, second: _Print) -> str:
+def _are_namesakes(first: str, second: str) -> bool:
+    """The user's own files of one name, such as a README in each folder, are told apart by their folders."""
+    return link_name(first) == link_name(second) and not is_memory_note(first) and not is_memory_note(second)
+
+
+def _likeness(first: _Print, second: _Print, by_title: bool) -> str:
     if first.project and second.project and first.project != second.project:
         return ""
     if any(map(str.isdigit, "".join(first.words ^ second.words))):
         return ""
-    if first.kind == second.kind and nearly_same(first.words, second.words):
+    if by_title and first.kind == second.kind and nearly_same(first.words, second.words):
         return "duplicate-title"
     shared = first.sketch & second.sketch
     if not shared or len(shared) < _ALIKE * max(len(first.sketch), len(second.sketch)):
