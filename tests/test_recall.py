@@ -225,6 +225,19 @@ def test_coverage(cli, question, levels):
 
 
 @pytest.mark.parametrize(
+    ("count", "text", "level"),
+    [
+        (10, "The glaze was cloudy, so the kiln stayed shut.", "medium"),
+        (2500, "The glaze was cloudy, so the kiln stayed shut.", "low"),
+        (2500, "# Kiln glaze\n\nIt was cloudy.", "medium"),
+    ],
+)
+def test_in_a_large_vault_stray_words_are_taken_for_chance(ask, count, text, level):
+    others = {f"more/{number}.md": f"Shelf {number} was dusted." for number in range(count)}
+    assert ask({**others, "Monday.md": text}, "kiln glaze thermostat")["coverage"] == level
+
+
+@pytest.mark.parametrize(
     ("recorded", "pasted"),
     [
         (

@@ -16,14 +16,16 @@ _HIGH_EVIDENCE, _HIGH_SHARE = 1.4, 0.62
 _MEDIUM_EVIDENCE = 1.1
 _WHOLE_SHARE = 0.95
 # To be sure, a match must score this much above the fourth note: a reader looks at three.
-_LEAD = 2.0
+_LEAD = 2.5
 # No passage holds much of a question with more terms than this.
 _MANY_TERMS, _LONG_QUESTION_GAIN = 20, 2.45
 # In a large vault one rare word must not outweigh all the others.
 _MAX_RARITY = 3.0
+# The more parts a vault has, the likelier that one holds a few of any question's words by chance.
+_FEW_PARTS, _MANY_PARTS, _CHANCE_POWER = 250, 2500, 0.2
 
 
-def judge(matches: list[Match], wanted: list[Wanted], has_frames: bool) -> None:
+def judge(matches: list[Match], wanted: list[Wanted], has_frames: bool, part_count: int) -> None:
     """Give each match its level. Many faults share one stack, so a question with frames is never sure."""
     notes = list({match.part.path: match for match in reversed(matches)}.values())
     notes.sort(key=lambda match: -match.score)
@@ -33,13 +35,14 @@ def judge(matches: list[Match], wanted: list[Wanted], has_frames: bool) -> None:
     pairs = [item for item in wanted if len(item.term.word) == 2 and cjk_count(item.term.word)]
     taken = {character for item in pairs if item.parts for character in item.term.word}
     seams = {item for item in pairs if not item.parts and not taken.isdisjoint(item.term.word)}
+    chance = (min(part_count, _MANY_PARTS) / _FEW_PARTS) ** _CHANCE_POWER
     for match in matches:
         rivals = notes if match.part.is_log else subjects
         leads = len(rivals) < 4 or match.score - rivals[3].score >= _LEAD or bool(match.measures["neighbour"])
-        match.coverage = _level(match, wanted, seams, leads and not has_frames)
+        match.coverage = _level(match, wanted, seams, chance, leads and not has_frames)
 
 
-def _level(match: Match, wanted: list[Wanted], seams: set[Wanted], may_be_sure: bool) -> int:
+def _level(match: Match, wanted: list[Wanted], seams: set[Wanted], chance: float, may_be_sure: bool) -> int:
     is_dated = match.measures["date"] >= 0.5
     telling = match.measures["neighbour"] + is_dated
     ordinary = 0.25 * bool(match.measures["kind"])
@@ -59,10 +62,12 @@ def _level(match: Match, wanted: list[Wanted], seams: set[Wanted], may_be_sure: 
     telling += min(ordinary, 1.0)
     share = held / total if total else 0.0
     telling += 0.5 * (share >= _WHOLE_SHARE and _asks_for_subject(match, wanted))
-    if telling * share >= _HIGH_EVIDENCE and share >= _HIGH_SHARE and may_be_sure:
+    # Chance seldom puts the words in a title, or in the question's order.
+    bar = max(1.0, chance / (1 + match.measures["names"] / 2 + match.measures["pairs"]))
+    if telling * share >= bar * _HIGH_EVIDENCE and share >= _HIGH_SHARE and may_be_sure:
         return HIGH
     evidence = telling * (_LONG_QUESTION_GAIN * share**0.75 if len(wanted) > _MANY_TERMS else share)
-    if evidence >= _MEDIUM_EVIDENCE or share >= _WHOLE_SHARE:
+    if evidence >= bar * _MEDIUM_EVIDENCE or share >= _WHOLE_SHARE:
         return MEDIUM
     return LOW if telling >= 0.5 else NONE
 

@@ -74,7 +74,7 @@ def rank(index: Index, question: Question, limit: int, stemmer: Stemmer) -> Rank
         measures["relation"] = linked[number][1] if number in linked else 0.0
         match.score = sum(WEIGHTS[name] * value for name, value in measures.items())
     matches.sort(key=lambda match: -match.score)
-    judge(matches, wanted, question.has_frames)
+    judge(matches, wanted, question.has_frames, index.count)
     return Ranking(matches, {path for _, path in rows}.union(part.path for part in parts), wanted)
 
 

@@ -47,6 +47,7 @@ EVERYDAY_WORDS = _words("""
     现在 知道 继续 觉得 谢谢 还有 问题 非常 需要 早上 晚上
     一个 代码 修复 修改 函数 分支 删除 处理 提交 文件 日志
     更新 检查 测试 添加 版本 运行 错误 页面 使用 多久 多少 如何 遇到
+    不会 不能 但是 可能 因为 如果 已经 应该 所以 无法 然后 虽然 而且
 """)
 
 # Words that date an event, as in "we went last Friday". A question that asks when prefers passages with one.
