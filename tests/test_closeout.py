@@ -347,3 +347,12 @@ def test_a_title_one_word_apart_is_written_and_the_other_is_named(cli, vault, ti
 def test_two_decisions_of_one_closeout_cannot_fork_a_chain(cli, started):
     decisions = [{"title": title, "supersedes": "Fire every week"} for title in ("Sell the kiln", "Rent a bigger one")]
     assert "two items supersede" in cli("closeout", stdin={"project": "kiln", "decisions": decisions}, code=1).stderr
+
+
+@pytest.mark.parametrize("key", ["keywords", "files"])
+def test_words_on_a_field_line_do_not_pass_for_a_fact(cli, vault, key):
+    write_files(vault, {"memory/VAULT.md": "---\nformat: 1\nfrontmatter: false\n---\n"})
+    words = "(importance: 0.5)"
+    cli("closeout", stdin={"project": words, "decisions": [{"title": "Fire weekly", key: [words]}]})
+    assert f"{key.title()}: {words}\n" in read(vault / "memory/decisions/Fire weekly.md")
+    assert cli.json("doctor")["findings"] == []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from obsidian_memory.formats.fields import field_block
 from obsidian_memory.formats.note import named_note, stem
 from obsidian_memory.formats.properties import Properties
 from obsidian_memory.formats.sections import read_items
@@ -47,7 +48,9 @@ def read_facts(text: str) -> tuple[list[Fact], list[tuple[int, str]]]:
         return facts, misses
     # Bare `[kind|0.8] text` lines need no bullet, so each must start an item of its own.
     text = re.sub(rf"(?m)^(?=\[{KIND} ?[|\]])", "- ", text)
-    for item in read_items(text, Properties(text).end):
+    # A field's value is someone's words, on a line of the body as much as in a property.
+    fields = field_block(text)
+    for item in read_items(text, fields.end() if fields else Properties(text).end):
         found = re.match(_BRACKETED, item.text)
         if not found:
             if re.search(_IMPORTANCE + "$", item.text) and not item.box:
