@@ -1,9 +1,12 @@
 """Two clones close out on one project, and git joins them with no manual step."""
 
+import re
+
 import pytest
-from support import properties, read, sections, write_files
+from support import TODAY, properties, read, sections, write_files
 
 PAGE = "docs/vault/memory/projects/kiln.md"
+DAY = f"docs/vault/memory/{TODAY}.md"
 SHARED = [f"Shared line {number}" for number in range(7)]
 
 
@@ -32,10 +35,29 @@ def clones(cli):
     return first, cli.base / "second"
 
 
+def close_out(cli, clone, **request):
+    return cli("closeout", stdin=request, cwd=clone).stdout
+
+
+def commit(cli, clone):
+    cli.git(clone, "add", "-A")
+    cli.git(clone, "commit", "--allow-empty", "-qm", f"Work in {clone.name}")
+
+
+def tasks(path):
+    """Each heading of a day, in order, with its list items."""
+    parts = path.read_text("utf-8").split("\n## ")[1:]
+    return [(part.partition("\n")[0], re.findall(r"(?m)^- (.*?)(?: \^\S+)?$", part)) for part in parts]
+
+
+def states(cli, clone):
+    parts = {part["name"]: part["lines"] for part in cli.json("brief", cwd=clone)["parts"]}
+    return sorted(parts["project"][0].split()[1:])
+
+
 def join(cli, clones, how="--no-rebase"):
     for clone in clones:
-        cli.git(clone, "add", "-A")
-        cli.git(clone, "commit", "-qm", f"Work in {clone.name}")
+        commit(cli, clone)
     cli.git(clones[1], "pull", "-q", "--no-edit", how)
     return clones[1]
 
@@ -47,10 +69,9 @@ def test_every_line_of_both_tasks_survives(cli, clones, how, day):
     cli("closeout", stdin=task("Ana", done=["Buy cones", "Paint wall"]), cwd=clones[0], now=now)
     cli("closeout", stdin=task("Bo", done=["Mend door"]), cwd=clones[1], now=now)
     path = f"docs/vault/memory/{day}.md"
-    written = {name: sections(read(clone / path))[name] for name, clone in zip(("Ana's task", "Bo's task"), clones)}
+    written = [tasks(clone / path)[-1] for clone in clones]
     joined = join(cli, clones, how)
-    for name, body in written.items():
-        assert sections(read(joined / path))[name].strip() == body.strip()
+    assert sorted(tasks(joined / path)[-2:]) == written
     page = read(joined / PAGE)
     assert all(f"[x] {loop}" in page and f"[ ] {loop}" not in page for loop in ("Buy cones", "Mend door", "Paint wall"))
     assert page.count("\nupdated:") == 1
@@ -59,7 +80,7 @@ def test_every_line_of_both_tasks_survives(cli, clones, how, day):
 
     cli("remember", "Tidy now", cwd=joined, now=now)
     assert cli("refresh", cwd=joined).stdout.startswith("Nothing to change")
-    assert read(joined / path).count("\n\n## ") == read(joined / path).count("\n## ")
+    assert read(joined / path).count("\n\n--- ") - 1 == read(joined / path).count("\n## ")
     assert "- Nothing" not in cli("closeout", stdin=task("Ana"), cwd=joined, now=now).stdout
     assert read(joined / path).count("## Ana's task") == 1
     assert cli.json("doctor", cwd=joined, now=now)["findings"] == []
@@ -146,20 +167,135 @@ def test_first_closeouts_of_different_shapes_merge_section_by_section(cli, fresh
     assert sorted(sections(bug)["Cause"].strip().split("\n")) == ["Ana's cause", "Bo's cause"]
 
 
+@pytest.mark.parametrize("how", ["--no-rebase", "--rebase"])
 @pytest.mark.parametrize("project", ["kiln", "shop"])
-def test_tasks_of_one_title_keep_their_lines_and_their_projects(cli, clones, project):
+def test_tasks_of_one_title_keep_their_lines_and_their_projects(cli, clones, project, how):
     for clone, name, owner in zip(clones, ("Ana", "Bo"), (project, "kiln")):
-        request = {"task": "Review", "project": owner, "changed": [f"{name} read"], "facts": [{"text": f"{name} saw"}]}
-        cli("closeout", stdin=request, cwd=clone)
-        cli("closeout", stdin={"task": f"{name} goes on"}, cwd=clone)
-    joined = join(cli, clones)
-    assert ("Ana saw" in cli("brief", cwd=joined).stdout) == (project == "kiln")
+        changed = [*SHARED, f"{name} read"]
+        close_out(cli, clone, task="Review", project=owner, changed=changed, facts=[{"text": f"{name} saw"}])
+        close_out(cli, clone, task=f"{name} goes on")
+    ana, bo = (tasks(clone / DAY) for clone in clones)
+    expected, second = (ana + bo, "kiln") if how == "--rebase" else (bo + ana, project)
+    joined = join(cli, clones, how)
+    assert tasks(joined / DAY) == expected
+    brief = cli("brief", cwd=joined).stdout
+    assert ("Ana saw" in brief) == (project == "kiln") and brief.count("Review") == 1
+
     cli("remember", "Tidy now", cwd=joined)
-    day = sections(read(joined / "docs/vault/memory/2031-04-09.md"))
-    assert [title for title, body in day.items() if "Ana read" in body] == [
-        "Review" if project == "kiln" else "Review (shop)"
+    expected[2] = (f"Review ({second})", expected[2][1])
+    assert tasks(joined / DAY) == expected
+    assert cli("brief", cwd=joined).stdout.count("Review") == 1
+    for name, owner in (("Ana", project), ("Bo", "kiln")):
+        assert close_out(cli, joined, task="Review", project=owner, changed=[f"{name} read"]).startswith("Nothing")
+
+
+def test_the_very_same_closeout_in_both_clones_takes_in_no_later_lines(cli, clones):
+    for clone, name in zip(clones, ("Ana", "Bo")):
+        close_out(cli, clone, task="Review", changed=["Read it"])
+        close_out(cli, clone, task="Review", changed=[f"{name} read on"])
+        close_out(cli, clone, task=f"{name} goes on")
+    ana, bo = (tasks(clone / DAY) for clone in clones)
+    assert tasks(join(cli, clones) / DAY) == bo + ana
+
+
+def test_tidying_in_one_clone_misplaces_nothing_at_the_next_join(cli, clones):
+    for clone, name in zip(clones, ("Ana", "Bo")):
+        close_out(cli, clone, task="Review", changed=[f"{name} read"])
+    cli("remember", "Tidy now", cwd=join(cli, clones, "--rebase"))
+    close_out(cli, clones[0], task="Review", changed=["Ana read on"])
+    close_out(cli, clones[0], task="Fire", changed=["Ana fired"])
+    assert {title: lines[:-1] for title, lines in tasks(join(cli, clones) / DAY)} == {
+        "Review": ["Ana read", "Ana read on"],
+        "Review (kiln)": ["Bo read"],
+        "Fire": ["Ana fired"],
+    }
+
+
+def test_a_title_that_is_taken_gets_a_heading_of_its_own_even_without_a_project(cli, vault):
+    write_files(vault, {f"memory/{TODAY}.md": f"# {TODAY}\n\n## Review\n\n## Review (kiln)\n"})
+    for more in ({"project": "kiln"}, {}) * 2:
+        cli("closeout", stdin={"task": "Review", **more})
+    assert [title for title, _ in tasks(vault / f"memory/{TODAY}.md")][2:] == [
+        "Review (kiln, 2)",
+        "Review (no project)",
     ]
-    assert all(body.count("Recorded at") == 1 for body in day.values()) and "Bo read" in day["Review"]
+
+
+def test_facts_of_no_task_go_back_to_the_top_but_a_typed_one_stays(cli, clones):
+    for clone, name in zip(clones, ("Ana", "Bo")):
+        for fact in ("Cone six", f"{name} knows"):
+            cli("remember", fact, cwd=clone)
+        close_out(cli, clone, task=name)
+    joined = join(cli, clones)
+    typed = "- [FACT] Typed by hand (importance: 0.7)\n"
+    (joined / DAY).write_bytes((read(joined / DAY) + typed).encode())
+    cli("remember", "Tidy now", cwd=joined)
+    head, _, rest = read(joined / DAY).partition("\n## ")
+    assert re.findall(r"FACT\] (.*) \(", head) == ["Cone six", "Bo knows", "Ana knows", "Tidy now"]
+    assert rest.count("[FACT]") == 1 and rest.endswith(typed)
+
+
+def test_a_rebase_of_several_commits_leaves_each_sides_last_state(cli, clones):
+    close_out(cli, clones[0], task="Load", state="Loaded.")
+    for state in ("Drying.", "Dry.", "Fired."):
+        close_out(cli, clones[1], task=state, state=state)
+        commit(cli, clones[1])
+    joined = join(cli, clones, "--rebase")
+    assert states(cli, joined) == ["Fired.", "Loaded."]
+    cli("remember", "Tidy now", cwd=joined)
+    paragraphs = sections(read(joined / PAGE))["Now"].strip().split("\n\n")
+    assert [words.rpartition(" ^")[0] for words in paragraphs] == ["Loaded.", "Fired."]
+
+
+def test_a_state_that_the_other_clone_replaced_does_not_come_back(cli, clones):
+    close_out(cli, clones[0], task="Load", state="Loaded.")
+    close_out(cli, clones[1], task="Dry", state="Dry.")
+    close_out(cli, join(cli, clones), task="Fire", state="Fired.")
+    assert states(cli, join(cli, clones, "--rebase")) == ["Fired."]
+
+
+def test_two_branches_of_one_clone_each_keep_their_state(cli, clones):
+    clone = clones[0]
+    for branch, words in (("glaze", ["Mixed.", "Glazed."]), ("door", ["Mended."])):
+        cli.git(clone, "checkout", "-qb", branch, "main")
+        for state in words:
+            close_out(cli, clone, task=state, state=state)
+        commit(cli, clone)
+    cli.git(clone, "merge", "-q", "--no-edit", "glaze")
+    assert states(cli, clone) == ["Glazed.", "Mended."]
+
+
+@pytest.mark.parametrize("fresh_clones", ["true", "false"], indirect=True)
+def test_notes_that_the_diff3_style_kept_twice_become_one(cli, fresh_clones):
+    cli.git(fresh_clones[1], "config", "merge.conflictStyle", "diff3")
+    for clone, name in zip(fresh_clones, ("Ana", "Bo")):
+        close_out(cli, clone, task=name, bugs=[{"title": "Timer stalls", "cause": f"{name}'s", "fix": f"By {name}"}])
+    joined = join(cli, fresh_clones)
+    cli("remember", "Tidy now", cwd=joined)
+    day, bug = ((joined / path).read_text("utf-8") for path in (DAY, "docs/vault/memory/bugs/Timer stalls.md"))
+    assert day.count(f"# {TODAY}") == 1 and "type:" not in day.partition("## ")[2]
+    assert bug.count("# Timer stalls") == bug.lower().count("status: active") == 1
+    assert {title: body.split() for title, body in sections(bug).items()} == {
+        "Cause": ["Bo's", "Ana's"],
+        "Fix": ["By", "Bo", "By", "Ana"],
+    }
+
+
+def test_a_state_that_the_zdiff3_style_put_last_goes_under_its_heading(cli):
+    first = cli.repository("kiln")
+    cli("bootstrap", "--workspace", first)
+    commit(cli, first)
+    cli.git(cli.base, "clone", "-q", first, "second")
+    clones = first, cli.base / "second"
+    # Older versions of git lack this style, so its result is put together here.
+    for clone, name in zip(clones, ("Ana", "Bo")):
+        close_out(cli, clone, task=name, project="kiln", state=f"{name}'s.")
+    ana, bo = (read(clone / "memory/projects/kiln.md") for clone in clones)
+    write_files(first, {"memory/projects/kiln.md": ana + bo.partition("## Now\n\n")[2]})
+    assert states(cli, first) == ["Ana's.", "Bo's."]
+    cli("remember", "Tidy now", cwd=first)
+    page = sections(read(first / "memory/projects/kiln.md"))
+    assert "Bo's." in page["Now"] and "Bo's." not in page["Recent work"]
 
 
 def test_lines_that_a_repeat_added_to_both_tasks_stay_in_both(cli, clones):
@@ -175,7 +311,7 @@ def test_doubled_sections_of_a_page_are_read_at_once_and_then_joined(cli, clones
     page.write_bytes(read(page).replace("\n## Recent", "## Now\n\nAlso this.\n\n## Recent").encode())
     assert "- New. Also this.\n" in cli("brief", cwd=clones[0]).stdout
     cli("remember", "Tidy now", cwd=clones[0])
-    assert read(page).count("## Now") == 1 and "## Now\n\nNew.\nAlso this.\n" in read(page)
+    assert read(page).count("## Now") == 1 and re.search(r"## Now\n\nNew\. \^\S+\n\nAlso this\.\n", read(page))
 
 
 def test_a_fact_that_both_clones_kept_does_not_trouble_the_next_join(cli, clones):

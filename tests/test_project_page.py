@@ -96,7 +96,7 @@ def test_a_hand_made_page_loses_only_its_old_state(cli, vault):
     write_files(vault, {PAGE: HAND_MADE})
     for number in range(11):
         close_out(cli, f"Task {number}", state=f"State {number}.")
-    lines = iter(read(vault / PAGE).split("\n"))
+    lines = (line.partition(" ^")[0] for line in read(vault / PAGE).split("\n"))
     assert all(line in lines for line in HAND_MADE.replace("Old words.", "State 10.").strip().split("\n"))
     assert sections(read(vault / PAGE))["Recent work"].count("|Task ") == 10
     assert "Buy cones" in cli("brief").stdout

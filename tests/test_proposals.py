@@ -124,7 +124,7 @@ def test_our_own_applies_keep_siblings_fresh_but_not_rivals_or_stale_ones(cli, v
 def test_the_tidying_of_a_merged_note_is_no_change_by_someone(cli, vault):
     day = "memory/2031-04-01.md"
     merged = "## Load\n\n- *Recorded at 09:00* ^aaaaaa\n## Fire\n\n- *Recorded at 10:00* ^bbbbbb\n"
-    write_files(vault, {day: merged})
+    cli.git(write_files(vault, {day: merged}), "init", "-q")
     name = propose(cli, APPEND, target=day, section="Fire")
     assert read(vault / day) == merged
     cli("inbox", "apply", name)

@@ -132,12 +132,16 @@ def replace_items(text: str, items: list[Item], block: str) -> str:
 
 
 def without_items(text: str, items: Iterable[Item]) -> str:
-    """Remove items, given in order, and the blank line that would be left doubled."""
+    return without_spans(text, ((item.start, item.end) for item in items))
+
+
+def without_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """Remove runs of whole lines, given in order, and the blank line that would be left doubled."""
     kept, before, at = [], "", 0
-    for item in items:
-        kept.append(text[at : item.start])
+    for start, end in spans:
+        kept.append(text[at:start])
         before = kept[-1] or before
-        at = item.end + (text.startswith("\n", item.end) and (before.endswith("\n\n") or before == "\n"))
+        at = end + (text.startswith("\n", end) and (before.endswith("\n\n") or before == "\n"))
     head = "".join(kept)
     return head[:-1] if at == len(text) and head.endswith("\n\n") else head + text[at:]
 
@@ -188,6 +192,18 @@ def append_to_section(
     if continues_list and re.match(_BULLET, block) and not spaced:
         return head + ("" if head.endswith("\n") else "\n") + block + "\n" + tail
     return insert_block(text, at, block)
+
+
+def fold_sections(text: str, names: Iterable[str]) -> str:
+    """Move the lines under a repeated heading to the end of the first, if both are second-level and have no parts."""
+    sections = [each for each in find_sections(text, names) if each.level == 2 and each.own_end == each.end]
+    if len(sections) < 2:
+        return text
+    first, *later = sections
+    bodies = [text[: first.end].rstrip("\n"), *(text[section.body : section.end].strip("\n") for section in later)]
+    starts = [section.start for section in later] + [len(text)]
+    between = (text[section.end : start].rstrip("\n") for section, start in zip(sections, starts))
+    return "\n\n\n".join(["\n".join(filter(None, bodies)), *filter(None, between)]) + "\n"
 
 
 def space_sections(text: str, names: Iterable[str]) -> str:

@@ -44,6 +44,7 @@ _WORDS = {
     "state": ("Now:", "现状："),
     "recorded": ("Recorded at {time}", "记录于 {time}"),
     "recorded_for": ("Recorded at {time} for {project}", "记录于 {time}，项目 {project}"),
+    "no_project": ("no project", "无项目"),
     "untitled": ("Notes", "随记"),
     # VAULT.md
     "vault": ("About this memory", "关于这个记忆库"),
@@ -72,6 +73,7 @@ _WORDS = {
     "ghosts_purpose": ("These links lead nowhere on purpose.", "这些链接有意不指向任何笔记。"),
 }
 STATE_SECTIONS = ("task", "done", "blockers", "next", "recovery")
+NOTE_SECTIONS = ("why", "rejected", "error", "cause", "fix")
 PICTURE_SECTIONS = ("now", "loops", "recent")
 
 

@@ -143,7 +143,7 @@ def _recent(reader: _Reader) -> tuple[list[str], list[str]]:
             days += bool(day_tasks or day_facts)
             tasks += reversed(day_tasks)
             facts += reversed(day_facts)
-    return tasks, list(dict.fromkeys(facts))
+    return list(dict.fromkeys(tasks)), list(dict.fromkeys(facts))
 
 
 def _day(reader: _Reader, date: str, text: str) -> tuple[list[str], list[str]]:

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping
 from itertools import chain, count
 from typing import TYPE_CHECKING
 
 from obsidian_memory.formats import fields, markdown
+from obsidian_memory.formats.days import new_id
 from obsidian_memory.formats.links import Link
 from obsidian_memory.formats.names import file_name
 from obsidian_memory.formats.note import Note, stem
 from obsidian_memory.formats.properties import BadProperties
 from obsidian_memory.formats.resolver import Resolver
 from obsidian_memory.formats.sections import heading_key, read_sections
+from obsidian_memory.formats.text import read_text
 from obsidian_memory.formats.wording import spellings, word
 from obsidian_memory.memory.catalog import Catalog, is_catalogued
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.edit import Edit, bad_note
-from obsidian_memory.vault.git import repository_root
+from obsidian_memory.vault.git import common_dir, repository_root
 from obsidian_memory.vault.scan import Scan
 
 if TYPE_CHECKING:
@@ -49,6 +52,16 @@ class Draft:
                 self._catalog.put(path, text)
                 self.announce(path)
         return self._catalog
+
+    @property
+    def writer(self) -> str:
+        """An id for this clone on this branch, whose writes follow one another. "" outside git."""
+        root = repository_root(self.vault.root)
+        if not root:
+            return ""
+        head = os.path.join(common_dir(root), "HEAD")
+        # Two machines often keep a clone at the same path, but hardly in the same inode.
+        return new_id(root, os.stat(root).st_ino, read_text(head) if os.path.isfile(head) else "")
 
     def announce(self, path: str) -> None:
         """Let links lead to a file that this write is about to create."""

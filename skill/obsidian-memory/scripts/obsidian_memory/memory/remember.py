@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from obsidian_memory.formats.days import add_loose_lines
+from obsidian_memory.formats.days import add_loose_lines, new_id, rule
 from obsidian_memory.formats.facts import DEFAULT_IMPORTANCE, read_facts, write_fact
 from obsidian_memory.formats.text import shorten
 from obsidian_memory.memory.catalog import fact_key
@@ -55,7 +55,9 @@ def remember(
     }
     if lines := [line for line in lines if line not in today]:
         project = f" {draft.link(ensure_project(draft, '', repository, date))}" if repository else ""
-        draft.change(ensure_day(draft, date), lambda text: add_loose_lines(text, [line + project for line in lines]))
+        lines = [line + project for line in lines]
+        top = rule(new_id(lines, draft.writer)) if draft.in_git else ""
+        draft.change(ensure_day(draft, date), lambda text: add_loose_lines(text, lines, top))
 
 
 def is_personal(fact: dict[str, Any]) -> bool:

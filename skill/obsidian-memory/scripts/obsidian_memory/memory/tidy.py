@@ -2,16 +2,28 @@
 
 from __future__ import annotations
 
-from obsidian_memory.formats.days import mend_tasks
+from obsidian_memory.formats.day_mending import mend_day
 from obsidian_memory.formats.fields import join_repeated_fields
 from obsidian_memory.formats.loops import drop_spare_loops
 from obsidian_memory.formats.note import Note
 from obsidian_memory.formats.picture import mend_picture
+from obsidian_memory.formats.second_copy import without_second_head
+from obsidian_memory.formats.sections import fold_sections
+from obsidian_memory.formats.wording import NOTE_SECTIONS, spellings
 
 
 def tidied(note: Note, in_git: bool = True) -> str:
-    """Outside git, no merge can have doubled a project's sections or loops: its owner did, and meant to."""
+    """Outside git, no merge can have doubled a heading or a loop: the owner did, and meant to."""
+    if in_git and (whole := without_second_head(note)) != note.text:
+        return tidied(Note(note.path, whole))
     text = join_repeated_fields(note.text, note.properties)
-    if note.type == "project" and in_git:
+    if not in_git:
+        return text
+    if note.type == "project":
         return drop_spare_loops(mend_picture(text))
-    return mend_tasks(text) if note.type == "day" else text
+    if note.type == "day":
+        return mend_day(text)
+    for names in map(spellings, NOTE_SECTIONS if note.type in ("decision", "bug") else ()):
+        if any(text.count(f"\n## {name}\n") > 1 for name in names):
+            text = fold_sections(text, names)
+    return text

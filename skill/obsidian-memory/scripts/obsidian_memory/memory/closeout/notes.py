@@ -16,6 +16,7 @@ from obsidian_memory.formats.sections import (
     space_sections,
 )
 from obsidian_memory.formats.text import one_line
+from obsidian_memory.formats.wording import NOTE_SECTIONS
 from obsidian_memory.memory.closeout.identity import Placement
 from obsidian_memory.memory.closeout.shape import Request
 from obsidian_memory.memory.draft import Draft
@@ -23,7 +24,6 @@ from obsidian_memory.memory.draft import Draft
 if TYPE_CHECKING:
     from obsidian_memory.formats.properties import NewValue
 
-_SECTIONS = ("why", "rejected", "error", "cause", "fix")
 # Of a long error, the start and the end are what a later one is matched by. The rest is log.
 _ERROR_HEAD, _ERROR_TAIL = 6, 12
 
@@ -64,7 +64,7 @@ def fill_note(draft: Draft, item: Request, placement: Placement, origin: Origin)
     draft.add_to_field(path, "keywords", [_plain(keyword) for keyword in item.get("keywords", [])])
     draft.change(path, lambda text: _with_new_text(draft, text, item, origin.date, placement.is_new))
     if placement.is_new and draft.in_git:  # Another clone may be starting the same note.
-        draft.change(path, lambda text: space_sections(text, [draft.word(key) for key in _SECTIONS]))
+        draft.change(path, lambda text: space_sections(text, [draft.word(key) for key in NOTE_SECTIONS]))
     for old in placement.replaces:
         draft.add_to_field(path, "supersedes", [draft.link(old)])
         retire(draft, old, path, origin.date)
@@ -93,7 +93,7 @@ def _with_new_text(draft: Draft, text: str, item: Request, date: str, is_new: bo
         blocks.append(f"{draft.word('from')} {draft.text(source)}")
     if new := [block for block in blocks if block and f" {one_line(block)} " not in known]:
         text = append_block(text, "\n\n".join(new if is_new else [f"## {draft.word('update')} {date}", *new]))
-    for key in _SECTIONS:
+    for key in NOTE_SECTIONS:
         if key in item and (block := _addition(draft, text, key, item[key], date)):
             text = append_to_section(text, draft.headings(key), block)
     return text

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from obsidian_memory.formats import markdown, picture
-from obsidian_memory.formats.days import Task, add_task, extend_task, new_task_id, read_tasks
+from obsidian_memory.formats.days import Task, add_task, extend_task, free_heading, new_id, read_tasks
 from obsidian_memory.formats.links import find_links
 from obsidian_memory.formats.names import title_key
 from obsidian_memory.formats.note import stem, unescape
 from obsidian_memory.formats.secrets.scan import mask
-from obsidian_memory.formats.sections import read_items
+from obsidian_memory.formats.sections import heading_key, read_items
 from obsidian_memory.formats.text import one_line, shorten
 from obsidian_memory.memory.checkpoint import clear_finished
 from obsidian_memory.memory.closeout.identity import place, refuse_rivals
@@ -37,10 +37,12 @@ def record_task(draft: Draft, request: Request, repository: Repository | None, d
     project = stem(page)
     day = ensure_day(draft, date)
     text = draft.note(day).text
-    namesakes = [task for task in read_tasks(text) if title_key(task.title) == title_key(unescape(title))]
-    earlier = next((task for task in namesakes if task.id and task.project == project), None)
-    heading = _heading(text, earlier, markdown.heading(title), project if namesakes else "")
-    said = {item.text for item in read_items(text, earlier.body, earlier.footer)} if earlier else set()
+    tasks = read_tasks(text)
+    # There are several once two clones have each recorded this task. The first takes what is new.
+    earlier = [task for task in tasks if _is_same(task, title, project)]
+    taken = {heading_key(task.heading) for task in tasks}
+    heading = earlier[0].heading if earlier else free_heading(markdown.heading(title), project, draft.language, taken)
+    said = {item.text for task in earlier for item in read_items(text, task.body, task.footer)}
 
     origin = Origin(
         date, draft.link(day, heading), draft.link(page) if page else "", repository.root if repository else ""
@@ -54,11 +56,12 @@ def record_task(draft: Draft, request: Request, repository: Repository | None, d
     ]
     lines = [f"- {line}" for line in dict.fromkeys(lines)] + fact_lines(draft, request.get("facts", []))
     if earlier:
-        draft.edit.write(day, extend_task(text, earlier, lines, draft.in_git))
+        new = [line for line in lines if line.removeprefix("- ") not in said]
+        draft.edit.write(day, extend_task(text, earlier[0], new, draft.in_git))
     else:
         clock = draft.vault.context.clock
         recorded = draft.word("recorded_for" if page else "recorded").format(time=clock, project=origin.project)
-        task_id = new_task_id(heading, date, project, lines, clock, len(text))
+        task_id = new_id(heading, date, project, lines, clock, len(text), draft.writer)
         draft.edit.write(day, add_task(text, heading, lines, recorded, task_id, draft.in_git))
         if page:
             line = f"{date} {draft.link(day, heading, markdown.label(title) or date)}"
@@ -67,11 +70,9 @@ def record_task(draft: Draft, request: Request, repository: Repository | None, d
     clear_finished(draft, title, project)
 
 
-def _heading(text: str, earlier: Task | None, title: str, project: str) -> str:
-    """A link leads to the first heading of its name, so a second task of one title takes its project's name."""
-    if earlier:
-        return text[earlier.start : earlier.body].strip().removeprefix("## ")
-    return f"{title} ({project})" if project else title
+def _is_same(task: Task, title: str, project: str) -> bool:
+    names = map(title_key, (task.title, unescape(task.heading)))
+    return bool(task.id) and task.project == project and title_key(unescape(title)) in names
 
 
 def _write_notes(draft: Draft, request: Request, origin: Origin, project: str, said: set[str]) -> list[str]:
@@ -122,7 +123,7 @@ def _update_picture(draft: Draft, request: Request, page: str, date: str, said: 
         lines.append(_labelled(draft, "state", state))
         # Catching up on an old conversation must not put an old picture over a newer one.
         if date == draft.vault.context.today or date >= draft.note(page).updated:
-            draft.change(page, lambda text: picture.set_state(text, state, draft.language))
+            draft.change(page, lambda text: picture.set_state(text, state, draft.language, draft.writer))
     draft.touch(page, date)
     return lines
 
