@@ -198,6 +198,35 @@ def test_the_very_same_closeout_in_both_clones_takes_in_no_later_lines(cli, clon
     assert tasks(join(cli, clones) / DAY) == bo + ana
 
 
+@pytest.mark.parametrize("how", ["--no-rebase", "--rebase"])
+def test_what_both_clones_add_to_a_shared_task_stays_with_it(cli, clones, how):
+    now = "2031-04-01T15:00"
+    for clone, name in zip(clones, ("Ana", "Bo")):
+        cli("closeout", stdin={"task": "Start", "changed": [f"{name} swept"]}, cwd=clone, now=now)
+        cli("closeout", stdin={"task": f"{name} goes on"}, cwd=clone, now=now)
+    joined = join(cli, clones, how)
+    assert [cli.json("recall", f"{name} swept", cwd=joined)["hits"][0]["title"] for name in ("Ana", "Bo")] == [
+        "Start"
+    ] * 2
+    cli("remember", "Tidy now", cwd=joined)
+    day = dict(tasks(joined / "docs/vault/memory/2031-04-01.md"))
+    assert sorted(day["Start"][-3:-1]) == ["Ana swept", "Bo swept"]
+    assert len(day["Ana goes on"]) == len(day["Bo goes on"]) == 1
+
+
+def test_an_index_that_both_clones_started_is_listed_once(cli):
+    first = cli.repository("kiln")
+    cli.git(cli.base, "clone", "-q", "-c", "merge.conflictStyle=diff3", first, "second")
+    clones = first, cli.base / "second"
+    for clone, name in zip(clones, ("Ana", "Bo")):
+        cli("bootstrap", cwd=clone)
+        close_out(cli, clone, notes=[{"title": f"{name} noted"}])
+    joined = join(cli, clones)
+    cli("remember", "Tidy now", cwd=joined)
+    index = read(joined / "docs/vault/memory/index.md")
+    assert [index.count(words) for words in ("# Index", "[[Ana noted]]", "[[Bo noted]]")] == [1, 1, 1]
+
+
 def test_tidying_in_one_clone_misplaces_nothing_at_the_next_join(cli, clones):
     for clone, name in zip(clones, ("Ana", "Bo")):
         close_out(cli, clone, task="Review", changed=[f"{name} read"])

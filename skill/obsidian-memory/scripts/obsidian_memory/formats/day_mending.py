@@ -15,7 +15,7 @@ _LOOSE_FACTS = rf"(?m)^({RULE})((?:- \[.*\n(?:[ \t]+\S.*\n)*)+)"
 
 
 def mend_day(text: str) -> str:
-    text = _rename_namesakes(_gather_loose_facts(text))
+    text = _rename_namesakes(_return_additions(_gather_loose_facts(text)))
     return re.sub(rf"{FOOTER}\n(?=## |{RULE})", r"\g<0>\n", text)
 
 
@@ -30,6 +30,21 @@ def _gather_loose_facts(text: str) -> str:
     known = set(text.partition("\n## ")[0].split("\n"))
     new = [line for line in lines if line not in known]
     return add_loose_lines(text, new, strays[0][1]) if new else text
+
+
+def _return_additions(text: str) -> str:
+    """Put lines that are cut off from their task back where the clone that wrote them has them."""
+    tasks = read_tasks(text)
+    strays = [task for task in tasks if task.id and task.start == task.body]
+    if not strays:
+        return text
+    additions: dict[str, str] = {}
+    for stray in strays:
+        additions[stray.id] = additions.get(stray.id, "") + text[stray.body : stray.footer]
+    text = without_spans(text, [(stray.start, stray.end) for stray in strays])
+    for task in reversed(read_tasks(text)):
+        text = text[: task.footer] + additions.pop(task.id, "") + text[task.footer :]
+    return text
 
 
 def _rename_namesakes(text: str) -> str:

@@ -27,6 +27,8 @@ class Task:
 
     A section that someone else wrote has no closing line: its `id` and `project` are "", and `footer` is `end`.
     `heading` is as written. `title` is its words, without the project that sets it apart from a namesake.
+    Where both clones add to the day's last task and go on to others, a merge leaves the second's additions below the
+    first's tasks, with a copy of the closing line. They are a Task of the same id, whose `start` is its `body`.
     """
 
     __slots__ = ("body", "end", "footer", "heading", "id", "line", "project", "start", "title")
@@ -45,12 +47,20 @@ def read_tasks(text: str) -> list[Task]:
     footer = re.compile(FOOTER)
     visible = blank_fences(text)
     tasks = []
+    headings: dict[str, str] = {}
     for section in read_sections(text):
         if section.level != 2:
             continue
         task = Task(section.title, section.line, section.start, section.body, section.end)
         tasks.append(task)
-        if found := footer.search(visible, section.body, section.end):
+        for found in footer.finditer(visible, section.body, section.end):
+            if task.id:
+                if found[2] not in headings:
+                    break
+                line = task.line + text.count("\n", task.start, task.end)
+                task = Task(headings[found[2]], line, task.end, task.end, task.end)
+                tasks.append(task)
+            headings[found[2]] = task.heading
             task.footer, task.end = found.start(), min(found.end() + 1, len(text))
             task.project, task.id = stem(named_note(found[1] or "")), found[2]
             task.title = _unqualified(task.title, task.project)

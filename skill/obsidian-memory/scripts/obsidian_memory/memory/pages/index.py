@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from itertools import groupby
 from operator import attrgetter
 
@@ -15,6 +16,8 @@ from obsidian_memory.vault import layout
 
 START = "<!-- obsidian-memory: generated from here; write above or below -->"
 END = "<!-- obsidian-memory: generated to here -->"
+# What git's `diff3` conflict style leaves when two clones have each started the index.
+_DOUBLED = rf"{START}[^<]*{END}\n# .*\n\n(?={START})"
 _TYPES = ("project", "decision", "bug", *NOTE_TYPES, "note", "day")
 _MAX_DIAGRAM_NODES = 12
 
@@ -23,6 +26,7 @@ def rebuild_index(draft: Draft, hub: str) -> None:
     """`hub` is the path of the facts' hub page, or "" when there is none."""
     block = "\n\n".join([START, *_sections(draft, hub), END])
     text = draft.edit.read(layout.INDEX) or f"# {draft.word('index')}\n"
+    text = re.sub(_DOUBLED, "", text)
     end = text.rfind(END)
     start = text.rfind(START, 0, max(end, 0))
     if start < 0:
