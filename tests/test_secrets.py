@@ -14,6 +14,7 @@ ALPHABETS = {
     "u": string.ascii_letters + string.digits + "-_",
     "h": "0123456789abcdef",
     "d": string.digits,
+    "c": string.ascii_lowercase,
     "Z": string.ascii_uppercase + "234567",
 }
 
@@ -124,6 +125,7 @@ Log in as admin with ⟦«pw»⟧.
 Credentials are admin / ⟦«pw»⟧
 The API key is:↵↵⟦«h32»⟧
 The passphrase is ⟦walnut heron violin kiln⟧.
+⟦«d6»⟧ is the PIN.
 The door PIN is ⟦«d6»⟧.
 It came back as ⟦«a20»0«a19»⟧ this time.
 测试环境的密码是⟦«pw»⟧，请勿外传。
@@ -147,6 +149,37 @@ secret = ''¦'⟦«h32»⟧''¦'
 kilnctl login --token \↵  ⟦«h32»⟧
 user;password↵app;⟦«pw»⟧
 https://kiln.test/reset-password/⟦«a40»⟧
+Log in to the dashboard as deploy with ⟦«pw»⟧
+Sam sent the creds for the NAS (deploy, ⟦«pw»⟧).
+The shared account is sam@kiln.test / ⟦Walnut«d4»⟧
+Dashboard: admin / ⟦Walnut«d4»⟧
+测试账号：138«d8» / ⟦«pw»⟧
+CREATE LOGIN app WITH PASSWORD = N'⟦«pw»⟧';
+后台账号密码 deploy/⟦heronkiln«d3»⟧
+link = db_connect("db1", "app", "⟦heronkiln«d3»⟧", "shop");
+The archive is encrypted with ⟦Walnut«d4»#⟧.
+We agreed to keep ⟦«pw»⟧ as the admin password until Friday.
+The password had a typo; the right one is ⟦heronkiln«d3»⟧.
+Sam's password, if it helps, looked like ⟦W4ln¦u¦t¦h3¦r0n«d2»⟧ to me.
+find('[name=password]').type('⟦Walnut«d4»*⟧')
+kilnctl secrets set "Smtp:Password" "⟦Walnut«d4»!⟧"
+Their API wants a token. Ours is ⟦«h40»⟧.
+Got a new API key today, ⟦«h32»⟧, and stored it.
+API key (read-only, staging) ⟦«h32»⟧
+config/master.key holds ⟦«h32»⟧
+echo -n "⟦«h32»⟧" | kilnctl secret put API_TOKEN
+kilnsh db1 -u deploy -p ⟦«pw»⟧
+http -a app:⟦«pw»⟧ kiln.test
+hmac.new(b"⟦«h32»⟧", body)
+api_key <- "⟦«h32»⟧"
+API_KEYS = ["⟦«h32»⟧"]
+define( 'DB_PASSWORD', '⟦«pw»⟧' );
+SECRET_KEY = '⟦kiln-insecure-«c5»*«c6»&«d1»«c5»^«c4»%«c7»!«d1»«c6»⟧'
+token: ⟦«c32»⟧
+SK 是 ⟦«h32»⟧
+https://kiln.test/run?token=⟦«a24»⟧#results
+Passwords:↵- staging: ⟦«pw»⟧↵- ask Sam for the rest↵- prod: ⟦«pw»⟧
+## API keys↵↵- ⟦«h32»⟧↵- commit: «h32»
 -----BEGIN RSA PRIVATE KEY-----↵⟦«b64»⟧↵⟦«b64»⟧↵⟦«b6»==⟧↵-----END RSA PRIVATE KEY-----
 > -----BEGIN PRIVATE KEY-----↵> ⟦«b64»⟧↵> ⟦«b64»⟧↵> -----END PRIVATE KEY-----↵Kept.
 "-----BEGIN PRIVATE KEY-----\n⟦«b64»\n«b64»\n«b8»⟧\n-----END PRIVATE KEY-----\n"
@@ -219,6 +252,25 @@ fields = ("username", "password", "address2")
 password:↵  type: string
 mysql -u root -p shop2031
 docker run -p 5432:5432 -u 1000:1000 mysql:8
+sudo -u app mkdir -p backup2031
+The password works with server2031 but not on Windows11!
+The password check uses SendGrid2031Client.
+Credentials are loaded with boto3 and IMDSv2.
+Log in as admin with yubikey5.
+Auth: basic/digest2
+Roles are admin / viewer2, and root /backups2031 is full.
+OAuth: `kiln-portal/Heron-M3`
+账号是 user01 和 user02
+密码已改用Keycloak24管理。
+Connected to replica2031 with Pixel8Pro.
+The token was cached, «h32» is the entry.
+The API key job «h32» finished.
+{"password": null, "names": ["service2031", "frontend01"]}
+password: ${DB_PASSWORD:?missing}
+-----BEGIN PUBLIC KEY-----↵«a63»0↵-----END PUBLIC KEY-----
+https://kiln.test/play#«a20»+-«a50»
+https://push.kiln.test/to/send/«c11»:«a60»
+Passwords:↵- hashing: argon2id↵- changed: 2031-04-01↵- `MODEL=heron-31b`
 """)
 
 

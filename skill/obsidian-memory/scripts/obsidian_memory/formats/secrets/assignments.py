@@ -15,13 +15,13 @@ _LINK = rf"""
                  | \ \{{ [^{{}}]{{0,200}}? \b default \ {{1,20}} =                                  # Terraform
                  | \ (?: --body | --value | --secret-string | -b ) [\ =] )
       | (?: :\ ?&?[\w.\[\]?]{{1,20}} | \ string | \[\] ) \ =                                        # a typed variable
-      | [\ \t]{{0,40}} (?P<sign> := | => | \?= | ={{1,3}} | [:：＝] | \|\| | \?\? ) (?: \*\*(?=\ ) )?
+      | [\ \t]{{0,40}} (?P<sign> := | => | <- | \?= | ={{1,3}} | [:：＝] | \|\| | \?\? ) (?: \*\*(?=\ ) )?
         (?P<below> \ ? [|>]?-? {LINE_BREAK} )?
       | (?P<tag> (?: \ [\w:]{{1,20}}="[^"\n]{{0,40}}" ){{0,3}} > (?: <!\[CDATA\[ )? )
       | (?P<call> \( | (?<=["']) (?: , | \)\ (?: or | \|\| | \?\? ) ) ) (?= \ ? b? {_QUOTE} )
       | (?<!["']) \ {{0,40}} \|                                                                     # a table's cell
       | (?P<space> [\ \t] (?: \\{{1,2}} {LINE_BREAK} )? )
-    ) [\ \t]{{0,40}}
+    ) [\ \t]{{0,40}} (?: \[ (?= {_QUOTE} ) )?
     (?P<scheme> (?: {_QUOTE} | ` )? (?i: bearer | basic | token | api-?key | bot | ssws | key | oauth ) :? \ (?=\S) )?
 """
 _LINE_START = r"[\s>\#*-]*"
@@ -36,9 +36,11 @@ def assigned_value(view: View, start: int, end: int, kind: str) -> Value | None:
     if not link or (link["space"] and not _takes_argument(view, start, name)):
         return None
     value = read_value(text, link.end())
+    if "#" in value.text and compiled(r"http \S* [?&] \Z").search(view.before(start, 200)):  # a URL's fragment
+        value = Value(text, value.start, value.start + value.text.index("#"))
     if link["scheme"] and kind == LOGIN:
         return value if is_secret(CREDENTIAL, value.text, literal=True) else None
-    if link["call"] == "," and not view.before(start, 4).rstrip("\\\"'#").endswith("("):
+    if link["call"] == "," and not view.before(start, 5).rstrip("\\\"'# ").endswith("("):
         return None  # one name in a list of names
     if not value.quote and value.text == name.rpartition(".")[2]:
         return None

@@ -17,11 +17,11 @@ _USER_INFO = r"""
     :// (?: (?P<user> [^\s/:"'`]{0,100} ) : (?! \d+[/?] ) (?P<url> [^\s"'`]+ ) | (?P<token> [\w-]{20,} ) ) \Z
   | (?: (?<![\w/.:-]) (?! mailto: ) [\w.-]{1,40} : | thin: \w{1,40} / ) (?P<bare> [^\s"'`:/]+ ) \Z
 """
-# The programs in which each flag takes a password. Elsewhere -p is a port, and -a is all.
+# The programs in which each flag takes a password. Elsewhere -a is all, and -p a port unless it follows a user.
 _PROGRAMS = {
-    "-p": ("mysql", "mariadb", "sshpass", " login", "mongo", "7z", "rar "),
+    "-p": ("mysql", "mariadb", "sshpass", " login", "mongo", "7z", "rar ", "keychain"),
     "-P": ("sqlcmd", "bcp ", "mosquitto", "zip", "ipmitool"),
-    "-a": ("redis-cli", "valkey-cli"),
+    "-a": ("redis-cli", "valkey-cli", "http "),
     "-w": ("ldap", "-password"),
     "-k": ("openssl",),
     "-u": ("curl", "http"),
@@ -30,13 +30,12 @@ _PROGRAMS = {
 _FLAG = r"(-[pPawkuU]) \ ? | --(?:proxy-)?user [\ =]"
 # Each cue, and the pattern that ends where the password begins, searched for near it.
 _PLACES = {
-    b"identified ": r"""IDENTIFIED\  (?: WITH\ \w+\  )? BY\  | (?i: identified\  (?: with\ \w+\  )? by\  ) (?=['"])""",
+    b"identified": r"""IDENTIFIED\  (?: WITH\ \w+\  )? BY\  | (?i: identified\  (?: with\ \w+\  )? by\  ) (?=['"])""",
     b"securestring": r"(?i) ConvertTo-SecureString\  (?: -String\  )?",
     b"htpasswd -": r"htpasswd\ -\w*b\w* (?: \ -\w+ )* (?: \ \S*[./]\S* )? \ [\w-]+\ ",
-    b"getconnection(": r"""getConnection\( [^,\n]+, [^,\n]+, \ ? (?=\\?")""",
     b" code": r"(?i) \b (?: recovery | backup ) \ codes? (?: : | \ is | \ are ) :? [\s>*-]{1,20} (?=\S*\d)",
     b":5432:": r":5432: [\w*-]+ : [\w*-]+ :",
-    b"echo ": r"""echo\  (?: -n\  )? (?: ["']?\w+: (?=.*chpasswd) )?
+    b"echo": r"""echo\  (?: -n\  )? (?: ["']?\w+: (?=.*chpasswd) )?
         (?= \S+\ ?\|\ ? (?: sudo\ -S | (?:sudo\ )?chpasswd | kinit | [^|\n]* (?: --stdin | -password-stdin ) ) )""",
 }
 
@@ -68,18 +67,19 @@ def _is_server(view: View, at: int) -> bool:
 
 def flag_passwords(view: View) -> Iterator[Span]:
     text = view.text
-    for at in view.find_all(b" -"):
-        flag = compiled(_FLAG).match(text, at + 1) if text[at + 2 : at + 3] != " " else None
+    for at in view.search_all(rb"-(?<= -)-?[pawku]"):
+        flag = compiled(_FLAG).match(text, at)
         if not flag:
             continue
         name = flag[1] or "-u"
         command = text[max(0, at - 300) : at].replace("\\\n", " ").rpartition("\n")[2]
-        if not any(program in command for program in _PROGRAMS[name]):
+        follows_user = name in ("-p", "-P") and compiled(r"\ -[uU] \ ? [A-Za-z]\S* \ \Z").search(command)
+        if not follows_user and not any(program in command for program in _PROGRAMS[name]):
             continue
         value = read_value(text, flag.end())
-        password = (
-            value.text.partition("%" if "smbclient" in command else ":")[2] if name in ("-u", "-U") else value.text
-        )
+        password = value.text
+        if name in ("-u", "-U") or (name == "-a" and "-cli" not in command):
+            password = password.partition("%" if "smbclient" in command else ":")[2]
         if name == "-p" and ("mysql" in command or "mariadb" in command) and flag[0].endswith(" "):
             continue  # after a space comes the database, and the password is asked for
         if is_secret(PASSWORD, password, literal=bool(value.quote) or name in ("-u", "-a")):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from obsidian_memory.formats.secrets.view import compiled, words
 
 # The letters that commonly follow each letter: 96% of the pairs in English words and names in code, 44% of random ones.
@@ -14,6 +16,7 @@ _FOLLOWERS = {
     "z": "ae",
 }  # fmt: skip
 _RANDOM = 0.45  # words score about 0.1, camelCase 0.25, random letters and digits 0.7
+_RANDOM_LETTERS = 0.3  # in one case and with no digit, random letters score only about 0.55
 
 UUID = r"[0-9a-fA-F]{8} (?: -[0-9a-fA-F]{4} ){3} -[0-9a-fA-F]{12}"
 
@@ -26,7 +29,7 @@ _STAND_IN_PARTS = (
 _STAND_IN_WORDS = words("your yours here my fake sample insert todo tbd xxx foo some mock")
 _REFERENCE = r"""
     \$ (?: [A-Z_][A-Z0-9_]* | [a-z_]+ (?:[A-Z][a-z]+)* \d? | env:.* ) (?: [-./:[].* )?       # a variable
-  | % (?: \w+% | [sdrv] (?: \W.* )? ) | @\w+@ | __\w+__ | [*&:@!] [A-Za-z_]+ (?: [.-][a-z_]+ )*  # a slot in a template
+  | % (?: \w+% | [sdrv] (?: \W.* )? ) | @\w+@ | __\w+__ | [*&:@!?] [A-Za-z_]+ (?: [.-][a-z_]+ )*  # a slot in a template
   | \$ (?: \d\w?\$ | argon2 ) .*                                                             # a password's hash
   | \*\..* | .* (?: \[ \^? (?: A-Z | a-z | 0-9 ) | \(\?[:=!] ) .*                            # a pattern
   | \^ (?: [a-z0-9-]+ | [A-Za-z0-9]{8} )                                                     # a block id
@@ -68,19 +71,22 @@ def parts(name: str) -> list[str]:
 
 def oddness(value: str) -> float:
     """The share of neighbouring letters and digits that words would not put side by side."""
-    odd = pairs = 0
-    for left, right in zip(value, value[1:200]):
-        if left.isalpha() and right.isalpha():
-            pairs += 1
-            odd += (left.islower() and right.isupper()) or right.lower() not in _FOLLOWERS.get(left.lower(), "")
-        elif left.isalnum() and right.isalnum() and not (left.isdigit() and right.isdigit()):
-            pairs += 1
-            odd += 1
-    return odd / max(pairs, min(len(value), 200) / 3, 1)
+    pairs = list(map(_is_odd, value, value[1:200]))
+    return pairs.count(True) / max(len(pairs) - pairs.count(None), min(len(value), 200) / 3, 1)
+
+
+@lru_cache(maxsize=16384)
+def _is_odd(left: str, right: str) -> bool | None:
+    """None for a pair that says nothing."""
+    if left.isalpha() and right.isalpha():
+        return (left.islower() and right.isupper()) or right.lower() not in _FOLLOWERS.get(left.lower(), "")
+    both = (left + right).strip("!#$%^&*")  # no name or path has these signs among its letters
+    return True if both.isalnum() and not (left + right).isdigit() else None
 
 
 def is_random(value: str, shortest: int = 16) -> bool:
-    return len(value) >= shortest and oddness(value) >= _RANDOM and len(set(value)) > min(len(value) // 3, 7)
+    least = _RANDOM_LETTERS if len(value) >= 16 and value.isalpha() and not has_both_cases(value) else _RANDOM
+    return len(value) >= shortest and oddness(value) >= least and len(set(value)) > min(len(value) // 3, 7)
 
 
 def is_hex(value: str) -> bool:

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import re
-
 from obsidian_memory.formats.secrets import names
 from obsidian_memory.formats.secrets.assignments import assigned_value
 from obsidian_memory.formats.secrets.evidence import is_random
-from obsidian_memory.formats.secrets.logins import login_password
+from obsidian_memory.formats.secrets.nearby import nearby_values
 from obsidian_memory.formats.secrets.prose import told_value
-from obsidian_memory.formats.secrets.tables import column_values
+from obsidian_memory.formats.secrets.tables import column_values, listed_values
 from obsidian_memory.formats.secrets.values import whole_end
 from obsidian_memory.formats.secrets.view import compiled
 
@@ -27,23 +25,22 @@ def labelled_values(view: View) -> Iterator[Span]:
     for start, end, kind in sorted([*_english_labels(view), *_chinese_labels(view.text)]):
         if start < done:
             continue
-        value = (
-            login_password(view, start, end, kind)
-            or assigned_value(view, start, end, kind)
-            or told_value(view, start, end, kind)
-        )
+        value = assigned_value(view, start, end, kind) or told_value(view, start, end, kind)
         # A link to a note about passwords must survive, so inside one only a random value counts.
         if value and (not view.is_in_wikilink(start) or (kind != names.KEY and is_random(value.text, 12))):
             done = whole_end(view.text, value)
             yield value.start, done, kind
+        else:  # "pass" is mostly a verb
+            yield from nearby_values(view, start, end, names.LOGIN if view.text[start:end] == "pass" else kind)
         if start >= table_done:
             table_done, cells = column_values(view, start)
             yield from cells
+        yield from listed_values(view, end, kind)
 
 
 def _english_labels(view: View) -> Iterator[Span]:
     text, done = view.text, 0
-    for at in sorted(view.find_all(*names.CUES) + [cue.start() for cue in re.finditer(names.P_CUES, view.folded)]):
+    for at in sorted(view.find_all(*names.CUES) + view.search_all(*names.CUE_PATTERNS)):
         if at < done:
             continue
         start, done = view.shape.rfind(b" ", done, at) + 1, view.word_end(at)
@@ -54,7 +51,7 @@ def _english_labels(view: View) -> Iterator[Span]:
         name = text[start:done].rstrip(".-")
         kind = names.name_kind(name)
         # In a sentence the word before may belong to the name: "API key", "cache key", "seed phrase".
-        if name.lower() in ("key", "token", "phrase", "pass", "password") and text[start - 1 : start] == " ":
+        if name.lower() in ("key", "keys", "token", "phrase", "pass", "password") and text[start - 1 : start] == " ":
             kind = names.name_kind(f"{view.before(start - 1, 14).rpartition(' ')[2]} {name.lower()}")
         if kind and not _means_something_else(view, start, name):
             yield start, start + len(name), kind

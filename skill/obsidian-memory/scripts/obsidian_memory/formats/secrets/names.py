@@ -15,9 +15,9 @@ CREDENTIAL = "credential"  # an API key, a token or a secret: usually made by a 
 LOGIN = "login"  # a user's name and a password together, or else a random value
 KEY = "key"  # the word has other meanings, so only a random value counts
 
-# Every label holds one of these. Those that begin alike are found in one pass.
-CUES = (b"secret", b"token", b"key", b"auth", b"cred", b"login", b"mnemonic")
-P_CUES = rb"p(?:ass|w|sk|hrase|in(?![a-z]))"
+# Every label holds one of these. Those that share a letter are found in one pass.
+CUES = (b"auth", b"login", b"mnemonic")
+CUE_PATTERNS = (rb"k(?:ey|en(?<=token))", rb"cre[td]", rb"p(?:ass|w|sk|hrase|in(?![a-z]))")
 CHINESE = {
     "密码": PASSWORD, "密碼": PASSWORD, "口令": PASSWORD, "授权码": CREDENTIAL, "密钥": CREDENTIAL, "秘钥": CREDENTIAL,
     "私钥": CREDENTIAL, "密鑰": CREDENTIAL, "金鑰": CREDENTIAL, "令牌": CREDENTIAL, "凭证": LOGIN, "凭据": LOGIN,
@@ -96,7 +96,7 @@ def _word_kind(previous: str, word: str) -> str | None:
         return ""
     if word in ("password", "passwd") and previous in ("hashed", "encrypted", "has", "forgot"):
         return ""
-    if word.endswith("key") and (word[:-3] or previous) in _SECRET_KEYS:
+    if word.endswith(("key", "keys")) and (word.rpartition("key")[0] or previous) in _SECRET_KEYS:
         return CREDENTIAL
     if word in _KINDS:
         return _KINDS[word]

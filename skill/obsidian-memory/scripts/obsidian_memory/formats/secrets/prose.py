@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from obsidian_memory.formats.secrets import evidence, sentences
-from obsidian_memory.formats.secrets.names import CREDENTIAL, KEY, LOGIN, PASSWORD, PIN, is_public_name
+from obsidian_memory.formats.secrets.names import CREDENTIAL, KEY, LOGIN, PIN
 from obsidian_memory.formats.secrets.values import SHORTEST_KEY, Value, is_secret, read_passphrase, read_value
 from obsidian_memory.formats.secrets.view import LINE_BREAK, View, compiled
 
@@ -16,15 +16,6 @@ _PIECE = r"""
 """
 _NEXT_LINE = rf"\**\ ? (?: {LINE_BREAK} ){{1,2}} (?: [`~]{{3}} \w{{0,10}} {LINE_BREAK} )? (?: -\ )?"
 _WRAP = rf"\ ? {LINE_BREAK} (?= \S )"
-_THE = r"\  (?: the | our | my | your | its | a ) \ "
-# The loose links also follow the name of a tool, as in "use zxcvbn4 for the password".
-_VALUE_FIRST = rf"""
-    (?<![!-'*-~]) ([!-~]{{6,120}})
-    (?: \  (?: is | as | was ) {_THE} | \ \( (?: the\  )?
-      | (?P<loose> \ for {_THE} | \ ? (?: 是 (?: [^\ -~，。]{{0,8}} 的 )? | 作为 | 这个 ) )
-    ) (?: [\w-]+ \  ){{0,3}} \Z
-"""
-_CANDIDATE = r"(?<![!-&*-~]) [A-Za-z0-9] [A-Za-z0-9!\#$%&*@^]{9,63} (?! [\w/=+(-] | \.\w )"
 _COUNTED = r"% | \  (?! (?: for | and | now | on | in | until | but | so | if | as ) \b ) [a-z]"
 
 
@@ -33,15 +24,14 @@ def told_value(view: View, start: int, end: int, kind: str) -> Value | None:
     kind = KEY if kind == LOGIN else kind
     rest = view.after(end, _REACH)
     at = end + len(rest) - len(rest.lstrip("*`"))
-    value = None
-    if not view.text[start].isascii() or _may_go_on(rest[at - end :]):
-        if kind != KEY or _has_room_for_a_key(rest):
-            value = _value_after(view, start, at, end + len(rest), kind)
-        value = value or _value_before(view, start, at, kind)
+    goes_on = not view.text[start].isascii() or _may_go_on(rest[at - end :])
+    if not goes_on or (kind == KEY and not _has_room_for_a_key(rest)):
+        return None
+    value = _value_after(view, start, at, end + len(rest), kind)
     if view.text[start:end] == "pass":  # tests pass, compilers make passes, and callers pass arguments
         is_verb = value and value.start <= end + 2 and "user" not in view.before(start, 60).lower()
         return value if value and not is_verb and evidence.is_made_up(value.text) else None
-    return value or (_random_value_near(view, start, end) if kind == PASSWORD else None)
+    return value
 
 
 def _may_go_on(rest: str) -> bool:
@@ -100,7 +90,7 @@ def _accept(view: View, value: Value, kind: str, linked: bool = True) -> Value |
     text = view.text
     if value.text.endswith(".md") and evidence.is_made_up(value.text[:-3]):  # the sentence is a note's name
         value = Value(text, value.start, value.end - 3)
-    if view.after(value.end, 4).lstrip().startswith(sentences.CHINESE_NOUNS) and not evidence.is_random(value.text, 12):
+    if sentences.names_a_thing(view, value):
         return None
     if value.text.isdigit() and compiled(_COUNTED).match(text, value.end):
         return None
@@ -115,33 +105,3 @@ def _accept(view: View, value: Value, kind: str, linked: bool = True) -> Value |
     if is_secret(kind, value.text, literal=linked and literal):
         return value
     return read_passphrase(text, value, kind) if linked else None
-
-
-def _value_before(view: View, start: int, end: int, kind: str) -> Value | None:
-    before = view.before(start, 160)
-    if not any(word in before[-50:] for word in (" as ", " is ", " was ", " for ", " (", "是", "作为", "这个")):
-        return None
-    told = compiled(_VALUE_FIRST).search(before)
-    following = view.after(end, 7)
-    if not told or following[1:2].isupper() or following.startswith((" reset", *sentences.CHINESE_NOUNS)):
-        return None  # the label is a part of another thing's name
-    value = read_value(view.text, start - len(before) + told.start())
-    if "(" in told[0][len(told[1]) :] and not view.text.startswith(")", end):
-        return None
-    if told["loose"] and not evidence.is_made_up(value.text):
-        return None
-    return value if is_secret(kind, value.text) else None
-
-
-def _random_value_near(view: View, start: int, end: int) -> Value | None:
-    """However a sentence about a password is put, a random word in it is the password, unless it is called an id."""
-    first = start - len(view.before(start, 80).rpartition(". ")[2])
-    last = end + len(view.after(end, _REACH).partition(". ")[0])
-    for found in compiled(_CANDIDATE).finditer(view.text, first, last + _REACH):
-        if found.start() >= last:
-            break
-        word = found[0]
-        is_likely = evidence.is_scrambled(word, 10) and is_secret(PASSWORD, word) and not evidence.is_term(word)
-        if is_likely and not is_public_name(view.before(found.start(), 20)):
-            return Value(view.text, *found.span())
-    return None

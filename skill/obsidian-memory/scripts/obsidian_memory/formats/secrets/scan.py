@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from obsidian_memory.formats.secrets.commands import flag_passwords, placed_passwords, url_passwords
 from obsidian_memory.formats.secrets.labels import labelled_values
-from obsidian_memory.formats.secrets.logins import sign_in_passwords
+from obsidian_memory.formats.secrets.nearby import used_passwords
 from obsidian_memory.formats.secrets.private_keys import private_keys
 from obsidian_memory.formats.secrets.tokens import tokens
 from obsidian_memory.formats.secrets.view import View
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 MASK = "[redacted]"
 _MOST_PASSES = 8
-_RULES = (private_keys, tokens, url_passwords, flag_passwords, placed_passwords, sign_in_passwords, labelled_values)
+_RULES = (private_keys, tokens, url_passwords, flag_passwords, placed_passwords, used_passwords, labelled_values)
 
 
 class Secret:

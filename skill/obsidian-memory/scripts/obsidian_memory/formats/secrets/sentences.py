@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from obsidian_memory.formats.secrets.view import compiled, words
+from obsidian_memory.formats.secrets.evidence import SMALL_WORDS, is_random
+from obsidian_memory.formats.secrets.values import Value
+from obsidian_memory.formats.secrets.view import View, compiled, words
 
 # The value comes after one of these.
 _LINKS = words("""
-    is was are be being now still it's becomes became remains reads equals currently just enter : = - -> => → — –
+    is was are be being now still it's becomes became remains reads equals holds currently just enter
+    : = - -> => → — –
 """)
 _CHINESE_LINKS = ("是", "为", "為", "成", "：", "用", "了", "填", "叫", "即", "（", "】", "如下", "输入")
 _CHANGES = ("set", "chang", "rotat", "updat", "switch", "default", "revert", "roll", "replac", "went")
@@ -28,8 +31,7 @@ _OTHER_THINGS = words("""
     . ; ! ? commit sha hash id ticket issue branch version release file pr fix bug digest fingerprint name checksum
 """)
 _CHINESE_OTHER_THINGS = ("。", "；", "提交", "版本", "分支", "哈希", "编号", "指纹", "框")
-# After a value these show that it is an amount, or the name of a method or a part.
-CHINESE_NOUNS = tuple(words("位 秒 天 个 次 加密 签名 算法 哈希 格式 编码 组件 模块 生成 管理 服务 端口"))
+_CHINESE_NOUNS = tuple(words("位 秒 天 个 次 加密 签名 算法 哈希 格式 编码 组件 模块 生成 管理 服务 端口"))
 
 
 def goes_on(word: str) -> bool:
@@ -37,6 +39,19 @@ def goes_on(word: str) -> bool:
     if not word.isascii() and word not in _LINKS:
         return word.startswith(_CHINESE_GOES_ON)
     return word.lower() in _GOES_ON or word.istitle() or (word.isdigit() and len(word) == 1)
+
+
+def is_subject(rest: str) -> bool:
+    """Is the label that `rest` follows the thing itself, and not a part of a name such as "password reset"?"""
+    word = compiled(r"\ ([A-Za-z]+)").match(rest)
+    if not word:
+        return not rest.startswith(_CHINESE_NOUNS)
+    return word[1] != "reset" and (word[1] in _GOES_ON or word[1] in SMALL_WORDS or word[1].endswith("ed"))
+
+
+def names_a_thing(view: View, value: Value) -> bool:
+    """Does a Chinese noun follow, which shows that the value is an amount, or the name of a method or a part?"""
+    return view.after(value.end, 4).lstrip().startswith(_CHINESE_NOUNS) and not is_random(value.text, 12)
 
 
 def runs_on(said: list[str], next_line: str) -> bool:

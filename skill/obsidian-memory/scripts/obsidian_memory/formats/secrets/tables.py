@@ -1,18 +1,23 @@
-"""Secrets in a column of a Markdown table or of CSV, under a heading such as "Password"."""
+"""Secrets under a heading such as "Password": in a column of a Markdown table or of CSV, or in a list."""
 
 from __future__ import annotations
 
-from obsidian_memory.formats.secrets.names import CHINESE, LOGIN, PASSWORD, name_kind
+from obsidian_memory.formats.secrets.evidence import is_hex, is_made_up
+from obsidian_memory.formats.secrets.names import CHINESE, KEY, LOGIN, PASSWORD, is_public_name, name_kind
 from obsidian_memory.formats.secrets.values import is_secret, read_value
 from obsidian_memory.formats.secrets.view import LINE_BREAK, compiled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from obsidian_memory.formats.secrets.view import Span, View
 
 _WIDEST = 400
+_MOST_ITEMS = 30  # an item may be a heading too, so without a limit time would not be linear
 _DELIMITER = r"[,;\t] (?<=[^\s'].) (?=[^\s'])"
 _ROW = rf"{LINE_BREAK} ( (?: [^\n\\] | \\[^n\n] )+ )"
+_ITEM = r"(?: \r?\n ){1,2} [\ \t>]{0,40} [-*+] \  (?: ([^\n:：]{1,40}) (?: :\  | ： ) )? (?=\S)"
 
 
 def column_values(view: View, label: int) -> tuple[int, list[Span]]:
@@ -42,6 +47,24 @@ def column_values(view: View, label: int) -> tuple[int, list[Span]]:
                     found.append((start + value.start, start + value.end, kind))
             start += len(cell) + 1
     return at, found
+
+
+def listed_values(view: View, end: int, kind: str) -> Iterator[Span]:
+    """The secrets in the list under a line that ends with a plural label, as in "Passwords:" or "## API keys"."""
+    rest = view.after(end, 5)
+    if kind == KEY or view.text[end - 1] != "s" or rest.strip(":* \r") or len(view.before(end, 41)) > 40:
+        return
+    at, kind = end + len(rest), PASSWORD if kind == LOGIN else kind
+    for _ in range(_MOST_ITEMS):
+        item = compiled(_ITEM).match(view.text, at)
+        if not item:
+            break
+        value = read_value(view.text, item.end())
+        word, is_alone = value.text, view.ends_line(value.end + len(value.quote))
+        is_other = is_public_name(item[1] or "") or "=" in word.rstrip("=") or (len(word) == 40 and is_hex(word))
+        if is_alone and not is_other and is_made_up(word) and is_secret(kind, word):
+            yield value.start, value.end, kind
+        at = item.end() + len(view.after(item.end(), _WIDEST))
 
 
 def _heading_kind(heading: str) -> str:

@@ -34,9 +34,9 @@ _BEARING = r"""(?i)
       | \bcookie\b .* (?: sess | sid | auth | login | remember | jwt ) [\w.-]* = (?: s%3A )?
       | (?: //hooks?\. | /(?:incoming)?(?:web)?hooks?/ ) (?: \S*/ )?
       | / (?: (?:password.)? reset (?:.password)? | invites? | magic.link ) /
-      | (?: \b | _ ) (?: pepper | hmac | seed | cookie | sk | pat ) ["']? \ ? (?: [=:：] | is ) \ ? ["']?
+      | (?: \b | _ ) (?: pepper | hmac | seed | cookie | sk | pat ) ["']? \ ? (?: [=:：是为] | is ) \ ? ["']?
       | " (?: d | p | q | dp | dq | qi | k ) \\?": \ ? \\?"  # the private parts of a JSON Web Key
-      | \b Fernet \( b? \\?["'] | \b jwt \. (?: sign | verify | encode | decode ) \( .* , \ ? \\?["']
+      | (?: fernet | hmac [\w.]* | \b jwt \. \w+ ) \( (?: .* , \ ? )? b? \\?["']
       | \b (?: authenticate | authorize ) [sd]? \ (?: with | using ) \ [`"']?
     ) \Z
 """
@@ -69,7 +69,8 @@ def tokens(view: View) -> Iterator[Span]:
 
 @lru_cache(maxsize=1024)
 def _may_be_random(word: str) -> bool:
-    return any(len(piece) >= 14 and compiled(_UNLIKE_A_NAME).search(piece) for piece in word.split("."))
+    pieces = [piece for piece in word.split(".") if len(piece) >= 14]
+    return bool(pieces) and any(map(compiled(_UNLIKE_A_NAME).search, pieces))
 
 
 def _by_shape(text: str, start: int, end: int) -> list[Span]:
@@ -120,6 +121,8 @@ def _by_evidence(view: View, start: int, end: int) -> list[Span]:
     elif prefixed := compiled(_PREFIXED).fullmatch(word):
         rule = "random-token" if _is_prefixed_token(prefixed[1], prefixed[2], before) else ""
     else:
+        if not before.strip():  # the line above says what a line of its own is
+            before = text[max(0, start - 120) : start].rstrip().rpartition("\n")[2]
         rule = "random-token" if not _is_part_of_more(text, start, end) and _is_bare_token(word, before) else ""
     return [(start, _base64_end(text, end), rule)] if rule and not evidence.is_stand_in(word) else []
 
@@ -131,7 +134,7 @@ def _may_bear(before: str) -> bool:
     return (
         before.rstrip(" \"'`\\")
         .lower()
-        .endswith(("=", "%3a", "bearer", "with", "using", " is", ",", "(", "(b", ":", "："))
+        .endswith(("=", "%3a", "bearer", "with", "using", " is", ",", "(", "(b", ":", "：", "是", "为"))
     )
 
 
@@ -163,9 +166,8 @@ def _says_secret(prefix: str) -> bool:
 
 def _is_part_of_more(text: str, start: int, end: int) -> bool:
     """A piece of a path or of longer base64, or one row of a certificate."""
-    if text[start - 1 : start] in ("/", "@", "#", "^") or text.startswith(("/", "+", "=", "%"), end):
-        return True
-    if text[start - 1 : start] == "+" and text[start - 2 : start - 1] not in ("", "\n"):
+    joined = r"(?: [/@\#^] | [^\n] \+ [-_]* | / [\w-]+ / [\w-]+ : ) \Z"
+    if compiled(joined).search(text, max(0, start - 40), start) or text.startswith(("/", "+", "=", "%"), end):
         return True
     above = compiled(rf"{_ROW} {_ROW_GAP} \Z").search(text, max(0, start - 100), start)
     return bool(above or (end - start >= 60 and compiled(rf"{_ROW_GAP} {_ROW}").match(text, end)))

@@ -22,7 +22,7 @@ _CLOSERS = {
     "**": "**",
     "&quot;": "&quot;",
 }
-_OPENER = r"""[bru@]? (?: ["']{2} (?=["']\w) )? ( \\" | ["'] ) | ( [`“‘「【] | \*\*(?=\w) | &quot; )"""
+_OPENER = r"""[bruN@]? (?: ["']{2} (?=["']\w) )? ( \\" | ["'] ) | ( [`“‘「【] | \*\*(?=\w) | &quot; )"""
 _BARE = r"""[!\#-&(-\[\]-_a-{}~…]*"""  # printable, but for quotes, the backslash and the bar
 _INNER_SIGNS = r"""(?: (?: ['"|] | \\(?![nrt]) ) [A-Za-z0-9] [\w!\#$%&*+@^~-]* )*"""
 _EMPHASIS_END = r"(?: ~~ | (?<=[.,;)]) (?: == | _ | \*\*? ) ) \Z"
@@ -60,6 +60,8 @@ def read_value(text: str, at: int) -> Value:
             inner = read_value(text, at) if quote == "**" and line[0] != "*" else None
             return inner or Value(text, at, at + length, quote)
     word = text[at : _end_of(_BARE, text, at, _LONGEST)]
+    if word.isalnum():
+        return Value(text, at, at + len(word))
     field = compiled(_NEXT_FIELD).search(word)
     word = word[: field.start()] if field else word
     if not word.endswith("..."):

@@ -31,6 +31,11 @@ def compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.ASCII | re.VERBOSE)
 
 
+@cache
+def _bytes_pattern(pattern: bytes) -> re.Pattern[bytes]:
+    return re.compile(pattern)
+
+
 def words(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
@@ -59,6 +64,10 @@ class View:
         places.sort()
         return places
 
+    def search_all(self, *patterns: bytes) -> list[int]:
+        """The same by patterns, in no order. A pass is quickest for one that begins with a rare character."""
+        return [found.start() for pattern in patterns for found in _bytes_pattern(pattern).finditer(self.folded)]
+
     def word_end(self, at: int) -> int:
         end = self.shape.find(b" ", at)
         return end if end >= 0 else len(self.shape)
@@ -67,7 +76,7 @@ class View:
         run = b"w" * length
         start = self.shape.find(run)
         while start >= 0:
-            end = self.word_end(start)
+            end = self.word_end(start + length)
             yield start, end
             start = self.shape.find(run, end)
 
