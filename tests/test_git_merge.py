@@ -352,3 +352,16 @@ def test_a_fact_that_both_clones_kept_does_not_trouble_the_next_join(cli, clones
         cli("remember", fact, cwd=clone, now="2031-04-10T11:00")
     assert all(fact in cli("brief", cwd=clones[1]).stdout for fact in ("Cone six", "Cone four"))
     assert "Cone five" in cli("brief", cwd=join(cli, clones)).stdout
+
+
+def test_recall_sees_through_a_join(cli, clones):
+    close_out(cli, clones[0], task="Ana's task", state="Ana's state.")
+    cli("remember", "Cone six", cwd=clones[1])
+    for state in ("Glaze is drying.", "Glaze is fired."):
+        close_out(cli, clones[1], task="Bo's task", state=state)
+        commit(cli, clones[1])
+    joined = join(cli, clones, "--rebase")
+    hit = cli.json("recall", "cone six", cwd=joined)["hits"][0]
+    assert (hit["title"], hit["excerpt"]) == (TODAY, "- [FACT] Cone six (importance: 0.7)")
+    (page,) = (hit for hit in cli.json("recall", "glaze drying", cwd=joined)["hits"] if hit["type"] == "project")
+    assert "fired" in page["excerpt"] and "drying" not in page["excerpt"]

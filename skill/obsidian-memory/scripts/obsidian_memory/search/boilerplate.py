@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 
+from obsidian_memory.formats.fences import blank
 from obsidian_memory.formats.fields import field_block
-from obsidian_memory.formats.picture import PLACEHOLDER, RECENT_LINE
+from obsidian_memory.formats.picture import PLACEHOLDER, RECENT_LINE, replaced_states
 from obsidian_memory.formats.sections import read_sections
 from obsidian_memory.formats.wording import LANGUAGES
 from obsidian_memory.vault import layout
@@ -13,7 +14,8 @@ from obsidian_memory.vault.templates import template
 
 
 def without_page_filler(text: str) -> str:
-    """A project's page without its placeholders, or its list of recent work, which only repeats the tasks' titles."""
+    """A project's page without its placeholders, replaced states, or recent work, which repeats the tasks' titles."""
+    text = blank(text, replaced_states(text))
     return _without_empty_sections(re.sub(PLACEHOLDER, "\n", re.sub(rf"(?m)^[-*+] {RECENT_LINE}$", "", text)), 2)
 
 

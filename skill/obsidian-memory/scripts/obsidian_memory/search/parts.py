@@ -74,21 +74,33 @@ def _importance(note: Note) -> float:
 def _day_stretches(note: Note, start: int, whole: Stretch) -> Iterator[Stretch]:
     """One day holds the work of several projects, and each task or loose fact is a subject of its own."""
     from obsidian_memory.formats.days import read_tasks
-    from obsidian_memory.formats.facts import read_facts
 
     tasks = read_tasks(note.text)
-    head = note.text[start : tasks[0].start if tasks else None]
-    lines = head.split("\n")
-    for fact in read_facts(head)[0]:
-        project = fact.project(note.project)
-        yield Stretch(lines[fact.line - 1], whole.line + fact.line - 1, note.title, project, fact.importance)
-        lines[fact.line - 1] = ""
-    if any(line.strip() and not line.startswith("# ") for line in lines) or not tasks:
-        yield Stretch("\n".join(lines), whole.line, note.title, note.project, 0.0)
+    facts, head = _loose_facts(note, note.text[start : tasks[0].start if tasks else None], whole.line)
+    yield from facts
+    if any(line.strip() and not line.startswith("# ") for line in head.split("\n")) or not tasks:
+        yield Stretch(head, whole.line, note.title, note.project, 0.0)
     for task, following in zip(tasks, [*(task.start for task in tasks[1:]), len(note.text)]):
+        below = task.line + note.text.count("\n", task.start, task.end)
+        facts, rest = _loose_facts(note, note.text[task.end : following], below)
+        yield from facts
         # The closing line is the same in every task. It is blanked, so that what follows keeps its line.
-        text = note.text[task.start : task.footer] + "\n" * bool(task.id) + note.text[task.end : following]
+        text = note.text[task.start : task.footer] + "\n" * bool(task.id) + rest
         yield Stretch(text, task.line, task.title, task.project or note.project, 0.0)
+
+
+def _loose_facts(note: Note, text: str, line: int) -> tuple[list[Stretch], str]:
+    """The facts in some lines that are outside any task, and those lines with the facts and our rules blanked."""
+    from obsidian_memory.formats.days import RULE
+    from obsidian_memory.formats.facts import read_facts
+
+    lines = re.sub(f"(?m)^{RULE}", "\n", text).split("\n")
+    facts = []
+    for fact in read_facts(text)[0]:
+        at = fact.line - 1
+        facts.append(Stretch(lines[at], line + at, note.title, fact.project(note.project), fact.importance))
+        lines[at] = ""
+    return facts, "\n".join(lines)
 
 
 def _bounded(stretch: Stretch) -> Iterator[Stretch]:
