@@ -173,3 +173,13 @@ def test_a_secret_in_a_name_reaches_no_cache(cli, vault, name):
     (vault / path).rename(vault / "Key.md")
     answer = cli.json("recall", "rotate")
     assert [hit["path"] for hit in answer["hits"]] == ["Key.md"] and "warnings" not in answer
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["private: true\t# mine", "private:\ttrue", "Private: 'True' # mine", "private:\n  true", "private: true\n..."],
+)
+def test_a_note_is_private_however_yaml_says_so(cli, notes, line):
+    assert found(cli, "zarfquux") == ["Glaze.md"]
+    write_files(notes, {"Glaze.md": f"---\n{line}\n---\nGlaze the zarfquux."})
+    assert found(cli, "zarfquux") == []

@@ -25,7 +25,7 @@ def split_comment(raw: str) -> tuple[str, str]:
     """A value and the comment after it, with the space between them."""
     found = re.match(_QUOTED, raw) if raw.startswith(('"', "'")) else None
     start = raw.rfind("]") + 1 if raw.startswith("[") else found.end() if found else 0
-    at = 0 if raw.startswith("#") else raw.find(" #", start)
+    at = 0 if raw.startswith("#") else raw.replace("\t", " ").find(" #", start)
     value = (raw if at < 0 else raw[:at]).rstrip()
     return value, raw[len(value) :]
 
