@@ -5,6 +5,11 @@ from __future__ import annotations
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 
 
+class Utf16Note(OSError):
+    def __init__(self, file: str) -> None:
+        super().__init__(None, "not UTF-8; save it as UTF-8", file)
+
+
 def decode(data: bytes, errors: str = "replace") -> str:
     return data.decode("utf-8-sig", errors).replace("\r\n", "\n").replace("\r", "\n")
 
@@ -14,9 +19,13 @@ def read_text(path: str) -> str:
         return decode(file.read())
 
 
-def is_utf16(data: bytes) -> bool:
-    """Windows PowerShell's `>` writes it. A bad byte costs one letter, but of such a file not a word can be read."""
-    return data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+def decode_note(data: bytes, file: str) -> str:
+    """A bad byte costs one letter. But in UTF-16, which Windows PowerShell's `>` writes, neither a secret nor
+    `private: true` would be seen, so such a note counts as unreadable.
+    """
+    if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        raise Utf16Note(file)
+    return decode(data)
 
 
 def error_line(error: UnicodeDecodeError) -> int:

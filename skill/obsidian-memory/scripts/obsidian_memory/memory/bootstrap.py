@@ -59,7 +59,7 @@ def bootstrap(draft: Draft, setup: Setup) -> None:
         edit.remark(f"the language stays {vault.language}; change it in {layout.MARKER}")
     edit.folders += layout.FOLDERS
     for name in layout.SCRATCH_FILES:
-        if not vault.has(name) or (name == layout.CAPTURE and _is_blank_sheet(vault.read(name) or "")):
+        if not vault.has(name) or (name == layout.CAPTURE and _has_blank_sheet(vault)):
             edit.write(name, template(name, draft.language, today))
     if not vault.has(layout.MARKER):
         _mark(draft, setup)
@@ -72,7 +72,11 @@ def _language_in_use(draft: Draft) -> str:
     return "zh" if "## 当前任务" in (draft.vault.read(layout.STATE) or "") else "en"
 
 
-def _is_blank_sheet(text: str) -> bool:
+def _has_blank_sheet(vault: Vault) -> bool:
+    try:
+        text = vault.read(layout.CAPTURE) or ""
+    except OSError:
+        return False
     undated = re.sub(r"\d{4}-\d\d-\d\d|\{\{date\}\}", "", text)
     return any(undated == template(layout.CAPTURE, language, "") for language in LANGUAGES)
 

@@ -140,5 +140,8 @@ class Draft:
         path = self.resolver.resolve(link.path, "") if not link.path.startswith(".") else None
         if not path or not link.fragment or not path.endswith(".md"):
             return bool(path)
-        text = self.vault.read(path) or ""
+        try:
+            text = self.vault.read(path) or ""
+        except OSError:
+            return True  # The note is there, and its heading may well be.
         return heading_key(link.fragment) in {heading_key(section.title) for section in read_sections(text)}

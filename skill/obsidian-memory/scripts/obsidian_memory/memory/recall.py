@@ -212,5 +212,6 @@ def _incomplete(vault: Vault, missed: list[str]) -> str:
     names = ", ".join(missed[:_NAMED_MISSES]) + (", …" if len(missed) > _NAMED_MISSES else "")
     return mask(
         f"the answer is incomplete: {counted(len(missed), 'path')} in {vault.root} could not be searched "
-        f"(unreadable, not downloaded, over {layout.MAX_NOTE_BYTES // 10**6} MB, or with a secret in its name): {names}"
+        f"(unreadable, not downloaded, in UTF-16, over {layout.MAX_NOTE_BYTES // 10**6} MB, "
+        f"or with a secret in its name): {names}"
     )

@@ -15,7 +15,7 @@ from obsidian_memory.formats.note import Note
 from obsidian_memory.formats.resolver import fold
 from obsidian_memory.formats.secrets.scan import find_secrets, mask
 from obsidian_memory.formats.sections import append_block
-from obsidian_memory.formats.text import decode, is_utf16, read_text, shorten
+from obsidian_memory.formats.text import decode_note, read_text, shorten
 from obsidian_memory.progress import progress
 from obsidian_memory.upkeep.files import UNREADABLE
 from obsidian_memory.vault import layout
@@ -101,12 +101,9 @@ def _reason_to_withhold(vault: Vault, path: str) -> str:
         return "sync conflict copy"
     try:
         with open(vault.file(path), "rb") as file:
-            data = file.read()
+            text = decode_note(file.read(), path)
     except OSError:
         return UNREADABLE
-    if is_utf16(data):
-        return "not UTF-8"  # Neither `private: true` nor a secret could be seen in it.
-    text = decode(data)
     if Note(path, text).private:
         return "private"
     return "holds a secret" if find_secrets(text) or find_secrets(path) else ""

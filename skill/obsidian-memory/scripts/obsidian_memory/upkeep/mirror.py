@@ -17,7 +17,7 @@ from obsidian_memory.formats.links import find_links
 from obsidian_memory.formats.relink import Relink, relink
 from obsidian_memory.formats.resolver import Resolver
 from obsidian_memory.formats.secrets.scan import mask
-from obsidian_memory.formats.text import decode, encode_like
+from obsidian_memory.formats.text import decode_note, encode_like
 from obsidian_memory.progress import progress
 from obsidian_memory.upkeep.backup.export import backup_surface
 from obsidian_memory.upkeep.files import UNREADABLE, holds_secret
@@ -118,7 +118,7 @@ class _Mirror:
                 elif path.lower().endswith(".md") and os.path.getsize(file) <= layout.MAX_NOTE_BYTES:
                     with open(file, "rb") as stream:
                         data = stream.read()
-                    text = decode(data)
+                    text = decode_note(data, file)
                     adapted = links.adapt(path, edit.masked(text))
                     contents[path] = _held(data if adapted == text else encode_like(data, adapted))
                 elif holds_secret(file):

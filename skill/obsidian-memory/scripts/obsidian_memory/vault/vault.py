@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from obsidian_memory.formats.note import Note
-from obsidian_memory.formats.text import decode, read_text
+from obsidian_memory.formats.text import decode_note
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import Context
 
@@ -15,7 +15,7 @@ def read_within_limit(file: str) -> str:
     with open(file, "rb", buffering=0) as stream:
         if os.fstat(stream.fileno()).st_size > layout.MAX_NOTE_BYTES:
             raise OSError("too large")
-        return decode(stream.read())
+        return decode_note(stream.read(), file)
 
 
 class Vault:
@@ -39,7 +39,8 @@ class Vault:
     def read(self, path: str) -> str | None:
         """A note's text for reading, not for editing: bad bytes are replaced. None when there is no such file."""
         try:
-            return read_text(self.file(path))
+            with open(self.file(path), "rb") as stream:
+                return decode_note(stream.read(), stream.name)
         except (FileNotFoundError, NotADirectoryError):
             return None
 

@@ -11,7 +11,7 @@ from obsidian_memory.errors import Refused
 from obsidian_memory.formats.names import title_words
 from obsidian_memory.formats.note import Note
 from obsidian_memory.formats.secrets.scan import mask
-from obsidian_memory.formats.text import decode
+from obsidian_memory.formats.text import decode_note
 from obsidian_memory.memory.closeout.shape import Request
 from obsidian_memory.memory.inbox import pending
 from obsidian_memory.vault import layout
@@ -30,7 +30,7 @@ _RUN = 8
 def headline(vault: Vault, path: str) -> str:
     """A clip's title and address, masked."""
     with open(vault.file(path), "rb") as file:
-        head = decode(file.read(_HEAD_BYTES))
+        head = decode_note(file.read(_HEAD_BYTES), file.name)
     # A line that the read has cut could end in half a secret.
     note = Note(path, mask(head.rpartition("\n")[0]))
     return mask(" ".join(filter(None, (note.title, note.field("source") or note.field("url")))))

@@ -31,9 +31,9 @@ class Filed(NamedTuple):
 def list_items(context: Context, vaults: Sequence[Vault], warnings: list[str]) -> list[dict[str, str]]:
     items = []
     for vault in vaults:
-        if lines := approved_lines(vault):
-            item = Filed(pending.APPROVED_ID, "proposal", vault, pending.approved_path(vault))
-            items.append(_listed(item, f"{counted(len(lines), 'approved line')} to apply: {lines[0]}"))
+        approved = Filed(pending.APPROVED_ID, "proposal", vault, pending.approved_path(vault))
+        if preview := _preview(approved):
+            items.append(_listed(approved, preview))
         items += [_listed(item, _preview(item)) for item in _filed(vault, closed=False)]
     conversations = waiting(context, vaults)
     warnings += conversations.warnings
@@ -74,6 +74,9 @@ def _filed(vault: Vault, closed: bool) -> Iterator[Filed]:
 
 def _preview(item: Filed) -> str:
     try:
+        if item.id == pending.APPROVED_ID:
+            lines = approved_lines(item.vault)
+            return f"{counted(len(lines), 'approved line')} to apply: {lines[0]}" if lines else ""
         if item.kind == "clip":
             return clips.headline(item.vault, item.path)
         return read_proposal(item.path, mask(item.vault.read(item.path) or "")).summary

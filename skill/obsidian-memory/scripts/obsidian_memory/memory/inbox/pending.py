@@ -29,10 +29,17 @@ _UNDERLINED_TITLE = r"\s*(?![-*+•] |\d+[.)] )\S.*\n(?:={3,}|-{3,})[ \t]*\n"
 def count_pending(vaults: Sequence[Vault], transcripts: int) -> dict[str, int]:
     """The number of items of each kind. All the lines of an approved.md are one proposal."""
     return {
-        "proposal": sum(len(proposal_paths(vault)) + bool(read_approved(approved_text(vault))) for vault in vaults),
+        "proposal": sum(len(proposal_paths(vault)) + _has_approved(vault) for vault in vaults),
         "clip": sum(len(clip_paths(vault)) for vault in vaults),
         "transcript": transcripts,
     }
+
+
+def _has_approved(vault: Vault) -> bool:
+    try:
+        return bool(read_approved(approved_text(vault)))
+    except OSError:
+        return True  # The inbox lists it, as a file that cannot be read.
 
 
 def describe_counts(counts: Mapping[str, int]) -> str:

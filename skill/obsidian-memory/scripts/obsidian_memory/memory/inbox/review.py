@@ -63,7 +63,7 @@ def store(draft: Draft, proposal: Proposal, proposal_id: str) -> None:
 def read_proposals(vault: Vault, paths: list[str]) -> Iterator[tuple[str, Proposal]]:
     """Those that are valid. The others show in the inbox, to be mended or skipped."""
     for path in paths:
-        with suppress(Refused):
+        with suppress(Refused, OSError):
             yield path, read_proposal(path, vault.read(path) or "")
 
 

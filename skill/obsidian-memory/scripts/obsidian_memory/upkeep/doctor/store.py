@@ -16,7 +16,7 @@ from typing import TypeVar
 from obsidian_memory.formats.canvas import canvas_targets
 from obsidian_memory.formats.note import RETIRED, Note, stem
 from obsidian_memory.formats.secrets.scan import find_secrets, mask
-from obsidian_memory.formats.text import decode, error_line, is_unicode, is_utf16
+from obsidian_memory.formats.text import Utf16Note, decode, error_line, is_unicode
 from obsidian_memory.memory.pages.durable import MARK
 from obsidian_memory.progress import progress
 from obsidian_memory.upkeep.doctor import link_table, project_rules, twins
@@ -102,6 +102,8 @@ def _update(
                 update.links.add_mentions(path, filter(is_unicode, targets))
         except FileNotFoundError:
             continue  # Gone since the scan, or a canvas that iCloud has not downloaded.
+        except Utf16Note:
+            update.check_encoding(path)
         except OSError:
             failed.append(path)
     update.links.settle()
@@ -140,8 +142,8 @@ class _Update:
         )
         if layout.is_unreviewed(path):
             return
-        if "\ufffd" in text and not self._check_encoding(path):
-            return
+        if "\ufffd" in text:
+            self.check_encoding(path)
         note = Note(path, text)
         if note.private:
             self.links.add_private(note, read_anchors(note))
@@ -149,15 +151,13 @@ class _Update:
         note = Note(path, mask(text)) if secrets else note
         self._add_public(note)
 
-    def _check_encoding(self, path: str) -> bool:
-        """Reports a note that is not UTF-8. Returns whether enough of it can be read for the other rules."""
+    def check_encoding(self, path: str) -> None:
         with open(self._vault.file(path), "rb") as file:
             data = file.read()
         try:
             decode(data, "strict")
         except UnicodeDecodeError as error:
             self._found([Finding("unreadable", path, error_line(error), "", "is not UTF-8; save it as UTF-8")])
-        return not is_utf16(data)
 
     def _add_public(self, note: Note) -> None:
         path = note.path
