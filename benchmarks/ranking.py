@@ -20,8 +20,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
-import bm25s  # type: ignore[import-not-found]
-import Stemmer  # type: ignore[import-not-found]
+import bm25s
+import Stemmer
 from corpus import read_set, write_notes
 from timing import LAUNCHER
 
