@@ -20,6 +20,7 @@ from obsidian_memory.vault.templates import template
 
 if TYPE_CHECKING:
     from obsidian_memory.formats.properties import NewValue
+from obsidian_memory.vault.vault import Vault
 
 _STACKS = {
     "Python": ("pyproject.toml", "setup.py", "requirements.txt"),

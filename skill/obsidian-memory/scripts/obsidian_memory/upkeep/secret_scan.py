@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 from obsidian_memory.formats.secrets.scan import find_secrets
 from obsidian_memory.progress import progress
-from obsidian_memory.upkeep.files import searchable_text
+from obsidian_memory.upkeep.files import UNREADABLE, searchable_text
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.git import repository_root, run_git
 
 BINARY = "binary"
 IGNORED = "ignored by git"
 LINK = "link"
-UNREADABLE = "cannot be read"
 TOO_LARGE = f"read only to {layout.MAX_NOTE_BYTES:,} bytes"
 
 

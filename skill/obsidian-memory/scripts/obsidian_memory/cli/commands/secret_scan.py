@@ -17,7 +17,8 @@ from obsidian_memory.cli.result import Result
 from obsidian_memory.errors import Failure
 from obsidian_memory.formats.secrets.scan import mask
 from obsidian_memory.formats.text import counted
-from obsidian_memory.upkeep.secret_scan import TOO_LARGE, UNREADABLE, SecretScan
+from obsidian_memory.upkeep.files import UNREADABLE
+from obsidian_memory.upkeep.secret_scan import TOO_LARGE, SecretScan
 from obsidian_memory.vault.context import Context
 from obsidian_memory.vault.paths import is_inside, relative
 
