@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 UNSETTLED = 0
 _SKIPPED_FOLDERS = (layout.GRAPH_OUTPUT.rstrip("/"), "node_modules")
 _NOTE_ENDINGS = (".md", ".MD", ".Md")
+# Which of a file's times tells when it last changed. On Windows, ctime is when it was created.
+_CHANGED = 0 if os.name == "nt" else 1
 _SECOND = 10**9
 _CLOCK_TICK = _SECOND // 50
 
@@ -82,10 +84,10 @@ class Scan:
                 try:
                     if name.endswith(_NOTE_ENDINGS) and entry.is_file():
                         stat = entry.stat()
-                        changed = stat.st_ctime_ns
-                        fresh = changed > settled and _is_fresh(changed, now)
+                        state = stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size
+                        fresh = state[_CHANGED] > settled and _is_fresh(state[_CHANGED], now)
                         names.append(name)
-                        stamps.append(UNSETTLED if fresh else hash((stat.st_mtime_ns, changed, stat.st_size)))
+                        stamps.append(UNSETTLED if fresh else hash(state))
                     elif not entry.is_dir():
                         (self.unreadable if name.endswith(_NOTE_ENDINGS) else self.others).append(folder + name)
                     elif name not in _SKIPPED_FOLDERS and (not entry.is_symlink() or self._follows(folder + name)):
