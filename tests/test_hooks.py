@@ -153,6 +153,20 @@ def test_projects_with_unusual_names_stay_apart(cli, hook, vault, names):
     assert "Loop number 0" in text and "Loop number 1" not in text
 
 
+@pytest.mark.parametrize("name", ["kiln", ".dotfiles", "C# tools", "[old] app", "index", "api"])
+def test_a_repository_keeps_one_page_before_and_after_its_first_commit(cli, hook, vault, project, name):
+    folder = write_files(cli.base / "south" / name, {"README.md": "New\n"})
+    cli.git(folder, "init", "-q", "-b", "main")
+    for loop in ("Buy clay", "Mix glaze"):
+        cli("closeout", stdin={"task": f"Plan to {loop}", "open": [loop]}, cwd=folder)
+    text = hook("SessionStart", folder)
+    assert "Buy clay" in text and "Mix glaze" in text and LOOP not in text
+    cli.git(folder, "add", "-A")
+    cli.git(folder, "commit", "-qm", "Start")
+    cli("closeout", stdin={"task": "Commit it"}, cwd=folder)
+    assert len(list(vault.glob("memory/projects/*"))) == 2
+
+
 def test_nothing_comes_from_outside_the_memory_surface_or_from_a_private_note(cli, hook, vault):
     note = f"# Workers deadlock on retry\n\n{ERROR}\n"
     write_files(vault, {"Diary/Workers.md": note, "memory/notes/Workers.md": f"---\nprivate: true\n---\n{note}"})

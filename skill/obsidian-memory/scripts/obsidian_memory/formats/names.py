@@ -109,3 +109,8 @@ def file_name(title: str) -> str:
     name = re.sub(r"(?i)\.(md|canvas|base|icloud)$", r" \1", cut.strip(" .")).strip()
     name = re.sub(r"(?i)(conflicted) (copy)|\.(sync)-(conflict)", lambda found: found[0].replace("c", "_c", 1), name)
     return f"Note {name}" if re.fullmatch(_RESERVED, name) else name or "Untitled"
+
+
+def qualified_name(title: str, qualifier: str) -> str:
+    """The file name for a title whose own is taken, as in "api (acme)"."""
+    return f"{file_name(title)} {file_name(f'({qualifier[:40]})')}"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from obsidian_memory.formats import fields, markdown
 from obsidian_memory.formats.days import new_id
 from obsidian_memory.formats.links import Link
-from obsidian_memory.formats.names import file_name
+from obsidian_memory.formats.names import file_name, qualified_name
 from obsidian_memory.formats.note import Note, stem
 from obsidian_memory.formats.properties import BadProperties
 from obsidian_memory.formats.resolver import Resolver
@@ -71,9 +71,8 @@ class Draft:
 
     def new_path(self, folder: str, title: str, *qualifiers: str) -> str:
         """A path for a new note, with a name that no file in the vault has: a second one would capture old links."""
-        base = file_name(title)
-        suffixes = chain((file_name(f"({text[:40]})") for text in qualifiers if text), map("({})".format, count(2)))
-        paths = (f"{folder}{name}.md" for name in chain([base], (f"{base} {suffix}" for suffix in suffixes)))
+        qualified = (qualified_name(title, text) for text in chain(filter(None, qualifiers), map(str, count(2))))
+        paths = (f"{folder}{name}.md" for name in chain([file_name(title)], qualified))
         path = next(filter(self._is_free, paths))
         self.announce(path)
         return path

@@ -14,8 +14,7 @@ def ensure_project(draft: Draft, name: str, repository: Repository | None, date:
     """The page of the named project, else of the repository, made if need be. "" when there is neither."""
     path, repository = find_project(draft, name, repository)
     if repository:
-        owner = repository.remote.split("/")[-2] if repository.remote else repository.parent_name
-        path = path or _create(draft, name or repository.name, owner, date)
+        path = path or _create(draft, name or repository.name, repository.owner, date)
         claim(draft, path, repository)
     return path or (_create(draft, name, "project", date) if name else "")
 

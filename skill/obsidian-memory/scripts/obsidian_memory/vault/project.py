@@ -18,7 +18,7 @@ _PAGE_HEAD_BYTES = 4096
 
 
 class Repository:
-    """`name` is only a suggestion for a new page's name."""
+    """`name` is only a suggestion for a new page's name, and `owner` for what sets that apart from a namesake."""
 
     def __init__(self, root: str, context: Context) -> None:
         self.root = root
@@ -28,7 +28,7 @@ class Repository:
         main_tree = os.path.dirname(self.git_dir) if os.path.basename(self.git_dir) == ".git" else root
         parent, folder = os.path.split(main_tree)
         self.name = folder if self.remote.rpartition("/")[2] in ("", folder.lower()) else self.remote.rpartition("/")[2]
-        self.parent_name = os.path.basename(parent)
+        self.owner = self.remote.split("/")[-2] if self.remote else os.path.basename(parent)
 
     def root_commit(self, may_run_git: bool) -> str:
         """The first commit, or "". Git is asked once for each clone; the answer is kept in the user's cache."""
@@ -74,9 +74,17 @@ def page_of(repository: Repository, pages: list[Note], may_run_git: bool = True)
         for page in pages:
             if commit in page.list_field("root_commit"):
                 return page
-    # A page that no repository has claimed yet goes by its name.
-    unclaimed = (page for page in pages if not page.list_field("remote") and not page.list_field("root_commit"))
-    return next((page for page in unclaimed if stem(page.path).casefold() == repository.name.casefold()), None)
+    unclaimed = [page for page in pages if not page.list_field("remote") and not page.list_field("root_commit")]
+    return _page_named_for(repository, unclaimed) if unclaimed else None
+
+
+def _page_named_for(repository: Repository, pages: list[Note]) -> Note | None:
+    """A page goes by its name until a repository claims it, which takes a remote or a first commit."""
+    from obsidian_memory.formats.names import qualified_name, title_key
+
+    by_name = {title_key(name): page for page in reversed(pages) for name in (stem(page.path), page.title)}
+    set_apart = qualified_name(repository.name, repository.owner)
+    return by_name.get(title_key(set_apart)) or by_name.get(title_key(repository.name))
 
 
 def current_project(vault: Vault, may_run_git: bool = False, folder: str | None = None) -> str:
