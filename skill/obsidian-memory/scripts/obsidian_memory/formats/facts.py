@@ -44,7 +44,8 @@ def read_facts(text: str) -> tuple[list[Fact], list[tuple[int, str]]]:
     """A note's facts, and the line and fault of each near miss."""
     facts: list[Fact] = []
     misses: list[tuple[int, str]] = []
-    if "[" not in text and "mportance" not in text:
+    # Most brackets are links and checkboxes, and a project's page can have a thousand.
+    if not re.search(r"\[(?<!\[\[)\s*\w[\w-]", text) and "importance" not in text.lower():
         return facts, misses
     # Bare `[kind|0.8] text` lines need no bullet, so each must start an item of its own.
     text = re.sub(rf"(?m)^(?=\[{KIND} ?[|\]])", "- ", text)

@@ -17,6 +17,7 @@ from obsidian_memory.formats.sections import (
     find_sections,
     fold_sections,
     own_items,
+    read_items,
     replace_items,
     section_items,
     space_sections,
@@ -73,7 +74,8 @@ def replaced_states(text: str) -> list[tuple[int, int]]:
 
 def _stamped_states(text: str, keys: tuple[str, ...] = PICTURE_SECTIONS) -> list[re.Match[str]]:
     names = [name for key in keys for name in spellings(key)]
-    items = own_items(text, names) if " ^now-" in text else []
+    sections = [each for each in find_sections(text, names) if " ^now-" in text[each.body : each.own_end]]
+    items = (item for section in sections for item in read_items(text, section.body, section.own_end))
     return [found for item in items for found in re.compile(_STAMPED).finditer(text, item.start, item.end)]
 
 
