@@ -78,6 +78,11 @@ DB_PASSWORD_PROD=⟦«pw»⟧
 DB_PASSWORD=⟦sunflower⟧
 DB_PASSWORD=⟦«a6»'«a4»|«a4»⟧ # with signs
 PGPASSWORD=⟦«pw»⟧ psql
+user, password = "deploy", "⟦marmalade77⟧"
+host, password, port = db.host, '⟦«pw»⟧', 5432
+const [user, password] = ["deploy", "⟦sunflower⟧"]
+It had `(user, pw) = ("deploy", "⟦«pw»⟧")` at the top.
+dial(host, password = "⟦«pw»⟧", "verbose")
 export MAPS_KEY="⟦«h32»⟧"
 aws_secret_access_key = ⟦«b40»⟧
 session_token = ⟦«b900»⟧
@@ -188,6 +193,8 @@ Passwords:↵- staging: ⟦«pw»⟧↵- ask Sam for the rest↵- prod: ⟦«pw�
 """)
 HARMLESS = rows(r"""
 Commit «h40» made it task-based.
+user, password = "deploy", ""
+user, password = line.split(":")
 root_commit: «h12»
 Fixed the token refresh in «h40».
 The key commit is «h40».

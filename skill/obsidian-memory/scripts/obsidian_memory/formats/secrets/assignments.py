@@ -24,6 +24,7 @@ _LINK = rf"""
     ) [\ \t]{{0,40}} (?: \[ (?= {_QUOTE} ) )?
     (?P<scheme> (?: {_QUOTE} | ` )? (?i: bearer | basic | token | api-?key | bot | ssws | key | oauth ) :? \ (?=\S) )?
 """
+_EARLIER_NAMES = r"(?: \A [\s>*-]* | ` ) (?: (?: const | let | va[lr] ) \ )? [(\[]? (?P<names> (?:[\w.]+,\ ?)+ ) \Z"
 _LINE_START = r"[\s>\#*-]*"
 
 
@@ -52,6 +53,24 @@ def assigned_value(view: View, start: int, end: int, kind: str) -> Value | None:
     if is_secret(kind, value.text, literal and not (link["call"] or link["below"] or name.lower() == "pass")):
         return value
     return read_passphrase(text, value, kind)
+
+
+def value_by_position(view: View, start: int, end: int) -> Value | None:
+    """In `user, password = "a", "b"`, the name's own value is not the first."""
+    if not view.text.endswith((",", ", "), 0, start):
+        return None
+    earlier = compiled(_EARLIER_NAMES).search(view.before(start, 100))
+    sign = compiled(r"(?: , \ ? [\w.]+ ){0,8} [)\]]? \ ? :?= \ ? [(\[]?").match(view.text, end)
+    if not (earlier and sign):
+        return None
+    item = compiled(r""" (?: "[^"\n]{0,200}" | '[^'\n]{0,200}' | [\w.]{1,200} ) , \ ? """)
+    at = sign.end()
+    for _ in range(earlier["names"].count(",")):
+        if not (skipped := item.match(view.text, at)):
+            return None
+        at = skipped.end()
+    value = read_value(view.text, at)
+    return value if value.quote else None
 
 
 def _is_plain_talk(view: View, end: int) -> bool:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from obsidian_memory.formats.secrets import names
-from obsidian_memory.formats.secrets.assignments import assigned_value
+from obsidian_memory.formats.secrets.assignments import assigned_value, value_by_position
 from obsidian_memory.formats.secrets.evidence import is_random
 from obsidian_memory.formats.secrets.nearby import nearby_values
 from obsidian_memory.formats.secrets.prose import told_value
 from obsidian_memory.formats.secrets.tables import column_values, listed_values
-from obsidian_memory.formats.secrets.values import whole_end
+from obsidian_memory.formats.secrets.values import is_secret, whole_end
 from obsidian_memory.formats.secrets.view import compiled
 
 TYPE_CHECKING = False
@@ -25,7 +25,10 @@ def labelled_values(view: View) -> Iterator[Span]:
     for start, end, kind in sorted([*_english_labels(view), *_chinese_labels(view.text)]):
         if start < done:
             continue
-        value = assigned_value(view, start, end, kind) or told_value(view, start, end, kind)
+        if own := value_by_position(view, start, end):
+            value = own if is_secret(kind, own.text, literal=True) else None
+        else:
+            value = assigned_value(view, start, end, kind) or told_value(view, start, end, kind)
         # A link to a note about passwords must survive, so inside one only a random value counts.
         if value and (not view.is_in_wikilink(start) or (kind != names.KEY and is_random(value.text, 12))):
             done = whole_end(view.text, value)
