@@ -51,3 +51,10 @@ def test_settings_that_cannot_be_read_stop_a_write(cli, vault):
     error = cli("closeout", stdin=TASK, code=2).stderr
     assert "VAULT.md: not UTF-8" in error and "permissions" not in error
     assert snapshot(vault) == before
+
+
+@pytest.mark.parametrize("path", ["SESSION-STATE.md", "memory-capture.md"])
+def test_a_first_bootstrap_leaves_it_as_it_is(cli, path):
+    folder = write_files(cli.base / "notes", {path: TEXT.encode("utf-16")})
+    cli("bootstrap", "--workspace", folder)
+    assert (folder / "memory/VAULT.md").is_file() and (folder / path).read_bytes() == TEXT.encode("utf-16")

@@ -17,10 +17,10 @@ from obsidian_memory.vault import layout
 from obsidian_memory.vault.ignore_files import steer_git
 from obsidian_memory.vault.project import Repository
 from obsidian_memory.vault.templates import template
+from obsidian_memory.vault.vault import Vault
 
 if TYPE_CHECKING:
     from obsidian_memory.formats.properties import NewValue
-from obsidian_memory.vault.vault import Vault
 
 _STACKS = {
     "Python": ("pyproject.toml", "setup.py", "requirements.txt"),
@@ -60,7 +60,7 @@ def bootstrap(draft: Draft, setup: Setup) -> None:
         edit.remark(f"the language stays {vault.language}; change it in {layout.MARKER}")
     edit.folders += layout.FOLDERS
     for name in layout.SCRATCH_FILES:
-        if not vault.has(name) or (name == layout.CAPTURE and _has_blank_sheet(vault)):
+        if not vault.has(name) or (name == layout.CAPTURE and _is_blank_sheet(_legible(vault, name))):
             edit.write(name, template(name, draft.language, today))
     if not vault.has(layout.MARKER):
         _mark(draft, setup)
@@ -70,14 +70,18 @@ def bootstrap(draft: Draft, setup: Setup) -> None:
 
 def _language_in_use(draft: Draft) -> str:
     """A workspace that has Chinese headings already goes on in Chinese."""
-    return "zh" if "## 当前任务" in (draft.vault.read(layout.STATE) or "") else "en"
+    return "zh" if "## 当前任务" in _legible(draft.vault, layout.STATE) else "en"
 
 
-def _has_blank_sheet(vault: Vault) -> bool:
+def _legible(vault: Vault, path: str) -> str:
+    """A file that cannot be read is left as it is, and does not stop the rest from being made."""
     try:
-        text = vault.read(layout.CAPTURE) or ""
+        return vault.read(path) or ""
     except OSError:
-        return False
+        return ""
+
+
+def _is_blank_sheet(text: str) -> bool:
     undated = re.sub(r"\d{4}-\d\d-\d\d|\{\{date\}\}", "", text)
     return any(undated == template(layout.CAPTURE, language, "") for language in LANGUAGES)
 
