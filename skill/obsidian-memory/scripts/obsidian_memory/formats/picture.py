@@ -113,7 +113,8 @@ def mend_picture(text: str) -> str:
 
 
 def _add(text: str, key: str, block: str, language: str) -> str:
-    for start, end in _placeholders(text, key)[:1]:
+    if placeholders := _placeholders(text, key):
+        start, end = placeholders[0]
         return f"{text[:start]}{block}\n{text[end:]}"
     later = [name for other in PICTURE_SECTIONS[PICTURE_SECTIONS.index(key) + 1 :] for name in spellings(other)]
     is_new = not find_sections(text, spellings(key))

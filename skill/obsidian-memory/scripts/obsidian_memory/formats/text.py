@@ -28,6 +28,11 @@ def decode_note(data: bytes, file: str) -> str:
     return decode(data)
 
 
+def read_note(file: str) -> str:
+    with open(file, "rb") as stream:
+        return decode_note(stream.read(), file)
+
+
 def error_line(error: UnicodeDecodeError) -> int:
     return decode(error.object[: error.start]).count("\n") + 1
 

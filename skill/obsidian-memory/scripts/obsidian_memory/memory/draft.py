@@ -35,7 +35,8 @@ class Draft:
         self.vault = edit.vault
         self.language = self.vault.language
         self.frontmatter = self.vault.frontmatter
-        self.in_git = bool(repository_root(self.vault.root))
+        self._repository = repository_root(self.vault.root)
+        self.in_git = bool(self._repository)
         self.scan = Scan(self.vault.root)
         self.resolver = Resolver(self.scan.files())
         self._catalog = Catalog(self.vault, self.scan)
@@ -56,7 +57,7 @@ class Draft:
     @property
     def writer(self) -> str:
         """An id for this clone on this branch, whose writes follow one another. "" outside git."""
-        root = repository_root(self.vault.root)
+        root = self._repository
         if not root:
             return ""
         head = os.path.join(common_dir(root), "HEAD")

@@ -15,7 +15,7 @@ from obsidian_memory.formats.note import Note
 from obsidian_memory.formats.resolver import fold
 from obsidian_memory.formats.secrets.scan import find_secrets, mask
 from obsidian_memory.formats.sections import append_block
-from obsidian_memory.formats.text import decode_note, read_text, shorten
+from obsidian_memory.formats.text import read_note, read_text, shorten
 from obsidian_memory.progress import progress
 from obsidian_memory.upkeep.files import UNREADABLE
 from obsidian_memory.vault import layout
@@ -100,8 +100,7 @@ def _reason_to_withhold(vault: Vault, path: str) -> str:
     if layout.conflict_original(path):
         return "sync conflict copy"
     try:
-        with open(vault.file(path), "rb") as file:
-            text = decode_note(file.read(), path)
+        text = read_note(vault.file(path))
     except OSError:
         return UNREADABLE
     if Note(path, text).private:

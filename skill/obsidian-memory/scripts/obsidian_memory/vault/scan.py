@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 # The stamp of a note so fresh that a second edit could still leave its times unchanged. It never counts as known.
 UNSETTLED = 0
-_SKIPPED_FOLDERS = (layout.GRAPH_OUTPUT.rstrip("/"), "node_modules")
+SKIPPED_FOLDERS = (layout.GRAPH_OUTPUT.rstrip("/"), "node_modules")
 _NOTE_ENDINGS = (".md", ".MD", ".Md")
 # Which of a file's times tells when it last changed. On Windows, ctime is when it was created.
 _CHANGED = 0 if os.name == "nt" else 1
@@ -90,7 +90,7 @@ class Scan:
                         stamps.append(UNSETTLED if fresh else hash(state))
                     elif not entry.is_dir():
                         (self.unreadable if name.endswith(_NOTE_ENDINGS) else self.others).append(folder + name)
-                    elif name not in _SKIPPED_FOLDERS and (not entry.is_symlink() or self._follows(folder + name)):
+                    elif name not in SKIPPED_FOLDERS and (not entry.is_symlink() or self._follows(folder + name)):
                         below.append(f"{folder}{name}/")
                 except OSError:
                     self.unreadable.append(folder + name)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from obsidian_memory.formats.note import Note
-from obsidian_memory.formats.text import decode_note
+from obsidian_memory.formats.text import decode_note, read_note
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import Context
 
@@ -39,8 +39,7 @@ class Vault:
     def read(self, path: str) -> str | None:
         """A note's text for reading, not for editing: bad bytes are replaced. None when there is no such file."""
         try:
-            with open(self.file(path), "rb") as stream:
-                return decode_note(stream.read(), stream.name)
+            return read_note(self.file(path))
         except (FileNotFoundError, NotADirectoryError):
             return None
 

@@ -59,9 +59,8 @@ def value_by_position(view: View, start: int, end: int) -> Value | None:
     """In `user, password = "a", "b"`, the name's own value is not the first."""
     if not view.text.endswith((",", ", "), 0, start):
         return None
-    earlier = compiled(_EARLIER_NAMES).search(view.before(start, 100))
     sign = compiled(r"(?: , \ ? [\w.]+ ){0,8} [)\]]? \ ? :?= \ ? [(\[]?").match(view.text, end)
-    if not (earlier and sign):
+    if not sign or not (earlier := compiled(_EARLIER_NAMES).search(view.before(start, 100))):
         return None
     item = compiled(r""" (?: "[^"\n]{0,200}" | '[^'\n]{0,200}' | [\w.]{1,200} ) , \ ? """)
     at = sign.end()

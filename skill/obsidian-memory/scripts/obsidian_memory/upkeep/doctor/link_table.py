@@ -19,6 +19,7 @@ from obsidian_memory.formats.resolver import Resolver, link_name
 from obsidian_memory.upkeep.doctor.anchors import checksum, fragment_fault, fragment_keys, unpack_anchors
 from obsidian_memory.upkeep.doctor.rules import is_memory_note
 from obsidian_memory.vault import layout
+from obsidian_memory.vault.scan import SKIPPED_FOLDERS
 
 SCHEMA = [
     # `name` is a `name_key`. `anchors` is NULL for a file whose headings are not known.
@@ -47,7 +48,7 @@ _PLACEHOLDER = r"\{[{%]|\$\{|<%"
 # A paragraph that opens with a lone tag, such as `<Note>` or `<img src="a.png">`, is an HTML block.
 _AFTER_LONE_TAG = r"\n[ \t]*\n {0,3}</?[A-Za-z][\w-]*(?:[ \t][^<>\n]*)?/?>[ \t]*((?:\n[ \t]*\S.*)+)"
 # Obsidian sees the files in these folders, but our scan does not.
-_UNSCANNED = rf"(?:^|/)(?:node_modules/|{layout.GRAPH_OUTPUT})|^GRAPH_REPORT(?:\.md)?$"
+_UNSCANNED = rf"(?:^|/)(?:{'|'.join(SKIPPED_FOLDERS)})/|^GRAPH_REPORT(?:\.md)?$"
 
 
 class Meaning(NamedTuple):
