@@ -9,7 +9,7 @@ from collections import Counter
 
 from obsidian_memory.api import Memory
 from obsidian_memory.cli.command import Result, command, receipt, write_command
-from obsidian_memory.cli.options import DRY_RUN, ONE_VAULT, WORKSPACE, flag, one_of, option, path, positive
+from obsidian_memory.cli.options import DRY_RUN, ONE_VAULT, WORKSPACE, flag, option, path, positive
 from obsidian_memory.errors import Failure
 from obsidian_memory.markdown.text import counted, shorten
 from obsidian_memory.operations.receipt import as_records, by_reason, capped, listed
@@ -284,10 +284,8 @@ def eval_(args: Namespace, memory: Memory) -> Result:
 @command(
     "write a backup zip, or a mirror",
     *ONE_VAULT,
-    one_of(
-        option("--output", metavar="PATH", type=path, help="a .zip file, or a folder for a dated one"),
-        option("--mirror", metavar="DIR", type=path, help="a folder inside another vault"),
-    ),
+    option("--output", metavar="PATH", type=path, help="a .zip file, or a folder for a dated one"),
+    option("--mirror", metavar="DIR", type=path, help="a folder inside another vault"),
     option("--generated-at", metavar="TEXT", help="the time to record and to name the zip by; default now"),
     flag("--dry-run", "with --mirror: show the diff and write nothing"),
     writes=True,
@@ -301,6 +299,8 @@ def export(args: Namespace, memory: Memory) -> Result:
     Example:
       memory_capture.py export --output backups/
     """
+    if bool(args.output) == bool(args.mirror):
+        raise Failure("give either --output or --mirror.", "See `export --help`.")
     if args.mirror:
         copy = memory.mirror(args.mirror, dry_run=args.dry_run)
         notes = [
