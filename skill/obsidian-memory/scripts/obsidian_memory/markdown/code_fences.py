@@ -7,8 +7,8 @@ from __future__ import annotations
 import re
 
 # What follows a run of backticks may hold no backtick: that line would be inline code.
-_FENCE = re.compile(r"\n((?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*)(`{3,}(?=[^`\n]*$)|~{3,})(.*)", re.M)
-_IN_LIST = re.compile(r"[ \t>]*(?:[-*+]|\d{1,9}[.)])[ \t]|(?:[ \t>]*> ?)?(?:  |\t)")
+_FENCE = r"(?m)\n((?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*)(`{3,}(?=[^`\n]*$)|~{3,})(.*)"
+_IN_LIST = r"[ \t>]*(?:[-*+]|\d{1,9}[.)])[ \t]|(?:[ \t>]*> ?)?(?:  |\t)"
 _CODE_INDENT = 4
 _LIST_INDENT = 2
 
@@ -29,11 +29,17 @@ def blank_fences(text: str) -> str:
 
 def blank(text: str, spans: list[tuple[int, int]]) -> str:
     """The text with these ordered spans turned to spaces, newlines kept."""
-    pieces, done = [], 0
-    for start, end in spans:
-        pieces += [text[done:start], "\n".join([" " * len(line) for line in text[start:end].split("\n")])]
-        done = end
-    return "".join(pieces) + text[done:] if spans else text
+    if not spans:
+        return text
+    pieces = split_at(text, spans)
+    pieces[1::2] = ["\n".join([" " * len(line) for line in piece.split("\n")]) for piece in pieces[1::2]]
+    return "".join(pieces)
+
+
+def split_at(text: str, spans: list[tuple[int, int]]) -> list[str]:
+    """The text in pieces. Every second one is one of these ordered spans."""
+    cuts = [0, *(at for span in spans for at in span), len(text)]
+    return [text[start:end] for start, end in zip(cuts, cuts[1:])]
 
 
 def fence_spans(text: str) -> list[tuple[int, int]]:
@@ -43,7 +49,7 @@ def fence_spans(text: str) -> list[tuple[int, int]]:
     # A pattern that starts with a literal newline is searched several times faster than one that starts with ^.
     padded = "\n" + text
     spans, end = [], 0
-    while opener := _FENCE.search(padded, end):
+    while opener := re.compile(_FENCE).search(padded, end):
         end = _block_end(padded, opener)
         spans.append((opener.start(), end - 1))
     return spans
@@ -95,7 +101,7 @@ def _unquoted(line: str, quotes: int) -> str | None:
 def _follows_list_item(text: str, position: int) -> bool:
     while position and text[position - 1].isspace():
         position -= 1
-    return bool(_IN_LIST.match(text, text.rfind("\n", 0, position) + 1, position))
+    return bool(re.compile(_IN_LIST).match(text, text.rfind("\n", 0, position) + 1, position))
 
 
 def defuse(markdown: str) -> str:
@@ -103,22 +109,23 @@ def defuse(markdown: str) -> str:
 
     A backslash would not do. It is no escape in code, and Templater reads both the file and the text that is rendered.
     """
-    text = re.sub(rf"(?i)({_LESS})(?={_PERCENT})", rf"\1{_DOT}", markdown)
-    text = re.sub(rf"(?i)((?:```|~~~)[ \t]*)(?={_LANGUAGE})", rf"\1{_DOT}", text)
+    text = markdown
+    if "%" in text or "&" in text:
+        text = re.sub(rf"(?i)({_LESS})(?={_PERCENT})", rf"\1{_DOT}", text)
+    if "```" in text or "~~~" in text:
+        text = re.sub(rf"(?i)((?:```|~~~)[ \t]*)(?={_LANGUAGE})", rf"\1{_DOT}", text)
     if "=" not in text:
         return text
     text = re.sub(rf"\\.|{CODE_SPAN}", lambda span: re.sub(rf"^(`+\s*)(?={_QUERY})", rf"\1{_DOT}", span[0]), text)
     text = re.sub(rf"((?:^|\n[ \t>]*\n)>* ?(?:    |\t)[ \t]*)(?={_QUERY})", rf"\1{_DOT}", text)
-    pieces, done = [], 0
-    for start, end in fence_spans(text):
-        pieces += [text[done:start], re.sub(rf"^(.*\n[\s>]*)(?={_QUERY})", rf"\1{_DOT}", text[start:end])]
-        done = end
-    return "".join(pieces) + text[done:]
+    pieces = split_at(text, fence_spans(text))
+    pieces[1::2] = [re.sub(rf"^(.*\n[\s>]*)(?={_QUERY})", rf"\1{_DOT}", block) for block in pieces[1::2]]
+    return "".join(pieces)
 
 
 def restore(markdown: str) -> str:
     """The text without the dots of `defuse`. It may be an excerpt, so a dot is known by its neighbours alone."""
-    if _DOT not in markdown:
+    if markdown.count(_DOT) == markdown.count(f"{_DOT} "):  # Before a space, it only separates a fact from its time.
         return markdown
     text = re.sub(rf"(?i)({_LESS}){_DOT}(?={_PERCENT})", r"\1", markdown)
     return re.sub(rf"(?i)(?<![^\s`~>]){_DOT}(?={_QUERY}|{_LANGUAGE})", "", text)

@@ -19,7 +19,7 @@ _WEEKDAY = r"(?<![a-z])(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?
 _WEEKDAY += "|(?:星期|周)[一二三四五六日天]"
 
 
-def iso_date(year: int, month: int, day: int) -> str:
+def _iso_date(year: int, month: int, day: int) -> str:
     """The date's ISO spelling, or "" when the calendar has no such day."""
     leap = year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
     lengths = (31, 28 + leap, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
@@ -30,7 +30,7 @@ def iso_date(year: int, month: int, day: int) -> str:
 def date_in_name(name: str) -> str:
     """The year-first date in a file name, or ""."""
     found = re.search(_YEAR_FIRST, name)
-    return iso_date(*map(int, found.groups())) if found else ""
+    return _iso_date(*map(int, found.groups())) if found else ""
 
 
 def day_named(name: str) -> str:
@@ -46,15 +46,17 @@ def parse_date(value: str) -> str:
     """The date that a value spells, or "" when it spells none or could be two, as 04/05/2031 could."""
     if not value:
         return ""
+    if len(value) == 10 and value[4] == value[7] == "-" and (value[:4] + value[5:7] + value[8:]).isdecimal():
+        return _iso_date(*map(int, value.split("-")))  # Our own spelling, which every command reads, needs no pattern.
     if found := re.search(_YEAR_FIRST, value) or re.match(_COMPACT, value):
-        return iso_date(*map(int, found.groups()))
+        return _iso_date(*map(int, found.groups()))
     lowered = value.lower()
     if (found := re.search(_DAY_FIRST, lowered)) and found[2] in MONTHS:
-        return iso_date(int(found[3]), MONTHS.index(found[2]) + 1, int(found[1]))
+        return _iso_date(int(found[3]), MONTHS.index(found[2]) + 1, int(found[1]))
     if (found := re.search(_MONTH_FIRST, lowered[:60])) and found[1] in MONTHS:
-        return iso_date(int(found[3]), MONTHS.index(found[1]) + 1, int(found[2]))
+        return _iso_date(int(found[3]), MONTHS.index(found[1]) + 1, int(found[2]))
     if found := re.match(_YEAR_LAST, value):
         first, second, year = int(found[1]), int(found[3]), int(found[4])
-        readings = {iso_date(year, first, second), iso_date(year, second, first)} - {""}
+        readings = {_iso_date(year, first, second), _iso_date(year, second, first)} - {""}
         return readings.pop() if len(readings) == 1 else ""
     return ""

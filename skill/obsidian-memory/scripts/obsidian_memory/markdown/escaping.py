@@ -22,7 +22,8 @@ _IMAGE = r"(?<=!)\[(?!\[[^][]*\]\](?![(\[])|[^][]*\]\((?![ <]*/)[^:&\\()]*\))"
 # Words must not pass for a fact line, or for a near miss of one.
 _IMPORTANCE = r"[(（](?= ?(?i:importan))"
 _FACT_START = rf"^(\s*(?:(?:[-*+•]|\d+[.)])\s+)?\**)\[(?= ?{KIND} ?(?:\||\](?![(\[])))"
-_BLOCK_START = r"#{1,6}(?: |$)|>|[-*+](?: |$)|[-*_= ]+$|~~~|\[(?!\[)(?![^\]]*\]\()"
+# Up to the mark that would start a block.
+_BLOCK_START = r"^(?:\d+(?=[.)] )|(?=#{1,6}(?: |$)|>|[-*+](?: |$)|[-*_= ]+$|~~~|\[(?!\[)(?![^\]]*\]\()))"
 
 _SPEAKER = (
     r"(?i)\n[ \t>*#\[-]*(?:[\d:T/. -]{5,25}\]? ?)?"
@@ -35,7 +36,7 @@ _LOG_LINE = (
     r"|(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR)\b)|[\d.]{7,15} \S+ \S+ \[|npm (?:ERR!|WARN|error|warn) "
     r'|\{"(?:@?timestamp|time|ts|level)": ?)'
 )
-TURNS_EACH = 3
+_TURNS_EACH = 3
 LOG_LINES = 20
 
 
@@ -43,7 +44,9 @@ def _escape_inline(line: str) -> str:
     def escape(found: re.Match[str]) -> str:
         return found[0] if found[1] or len(found[0]) > 1 else "\\" + found[0]
 
-    return re.sub(_FACT_START, r"\1\\[", re.sub(f"{CODE_SPAN}|{_ACTIVE}|{_IMPORTANCE}|{_IMAGE}", escape, line))
+    if any(sign in line for sign in "`<%$\\^!") or "mportan" in line.lower():
+        line = re.sub(f"{CODE_SPAN}|{_ACTIVE}|{_IMPORTANCE}|{_IMAGE}", escape, line)
+    return re.sub(_FACT_START, r"\1\\[", line) if "[" in line else line
 
 
 def _escape_links(text: str, keep: Callable[[Link], bool]) -> str:
@@ -59,9 +62,7 @@ def _escape_links(text: str, keep: Callable[[Link], bool]) -> str:
 def inline(text: str, keep: Callable[[Link], bool] = lambda link: False) -> str:
     """One line, fit to follow a bullet. Code spans, emphasis, URLs and the links that `keep` accepts still work."""
     line = _escape_inline(defuse(one_line(text)))
-    if re.match(_BLOCK_START, line):
-        line = "\\" + line
-    return _escape_links(re.sub(r"^(\d+)([.)] )", r"\1\\\2", line), keep)
+    return _escape_links(line if line[:1].isalpha() else re.sub(_BLOCK_START, r"\g<0>\\", line), keep)
 
 
 def heading(text: str) -> str:
@@ -97,12 +98,12 @@ def mermaid_label(text: str) -> str:
 
 
 def pasted_transcript(text: str) -> int:
-    """The line, from 1, where a chat starts in which each side has `TURNS_EACH` turns or more; else 0."""
+    """The line, from 1, where a chat starts in which each side has `_TURNS_EACH` turns or more; else 0."""
     padded = f"\n{text}\n"
     for pattern in (_SPEAKER, _JSON_SPEAKER):
         turns = list(re.finditer(pattern, padded))
         asked = sum(bool(turn[1]) for turn in turns)
-        if min(asked, len(turns) - asked) >= TURNS_EACH:
+        if min(asked, len(turns) - asked) >= _TURNS_EACH:
             return padded.count("\n", 0, turns[0].start() + 1)
     return 0
 

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from obsidian_memory.markdown.code_fences import blank, blank_fences
 from obsidian_memory.markdown.note import unescape
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 # Inline code, math, a comment or a link's text that is longer than this is read as plain text.
 _REACH = 2000
@@ -52,20 +49,6 @@ class Link:
     its two halves, decoded. `start` and `end` span the whole link. `quote` is the YAML quote mark around a link that
     is a property's value, and is empty in the body.
     """
-
-    __slots__ = (
-        "display",
-        "embed",
-        "end",
-        "fragment",
-        "line",
-        "path",
-        "quote",
-        "start",
-        "target",
-        "target_start",
-        "wiki",
-    )
 
     def __init__(self, text: str, start: int, end: int, target: str, target_start: int, display: str, wiki: bool):
         self.embed = text[start - 1 : start] == "!"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from obsidian_memory.markdown.code_fences import CODE_SPAN, fence_spans, restore
+from obsidian_memory.markdown.code_fences import CODE_SPAN, fence_spans, restore, split_at
 from obsidian_memory.markdown.dates import date_in_name, day_named, parse_date
 from obsidian_memory.markdown.fields import read_fields
 from obsidian_memory.markdown.properties import TRUE_WORDS, Properties, as_list
@@ -15,7 +15,6 @@ LOG_TYPES = ("day", "project")
 RETIRED = ("superseded", "archived", "withdrawn", "rejected", "deprecated")
 _FOLDER_TYPES = {"decisions": "decision", "bugs": "bug", "projects": "project", "inbox": "proposal"}
 _ROOT_TYPES = {"MEMORY": "profile", "SESSION-STATE": "state", "working-buffer": "buffer", "memory-capture": "capture"}
-_TITLE = re.compile(r"\s*#[^\S\n]+(\S.*)")
 # Notion ends a name with the page's id, and exporters of Apple Notes with a UUID.
 _EXPORT_ID = r"(?<=\S)[ _-]\(?(?:[0-9a-f]{32}|(?i:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}))\)?$"
 # The backslashes that `escaping` adds, known by what stands around them. Any other was typed.
@@ -65,13 +64,9 @@ def as_typed(markdown: str) -> str:
     """Someone's words, or an excerpt of them, as they were before `escaping`. Their own backslashes stay."""
     if "\\" not in markdown:
         return restore(markdown)
-    pieces, done = [], 0
-    for start, end in [*fence_spans(markdown), (len(markdown), len(markdown))]:
-        prose = re.sub(
-            f"(?m){CODE_SPAN}|{_ADDED_BACKSLASH}", lambda found: found[0] if found[1] else "", markdown[done:start]
-        )
-        pieces += [prose, markdown[start:end]]
-        done = end
+    pieces = split_at(markdown, fence_spans(markdown))
+    added = re.compile(f"(?m){CODE_SPAN}|{_ADDED_BACKSLASH}")
+    pieces[::2] = [added.sub(lambda found: found[0] if found[1] else "", prose) for prose in pieces[::2]]
     return restore("".join(pieces))
 
 
@@ -84,10 +79,10 @@ class Note:
         self.properties = Properties(text)
         self.fields = read_fields(text, self.properties)
         name = plain_name(path)
-        heading = _TITLE.match(text, 0 if self.properties.misplaced else self.properties.end)
-        self.title = self.field("title") or (unescape(heading[1].strip()) if heading else name)
+        self.title = self.field("title") or _title(text if self.properties.misplaced else self.body) or name
         self.type = self.field("type").lower() or _fallback_type(path, name)
-        self.date = parse_date(self.field("created")) or parse_date(self.field("date")) or _date_of(name)
+        created = parse_date(self.field("created")) or parse_date(self.field("date"))
+        self.date = created or date_in_name(name) or day_named(name)
         self.updated = parse_date(self.field("updated")) or self.date
         self.revisit_after = parse_date(self.field("revisit_after"))
         self.project = stem(path) if self.type == "project" else stem(named_note(self.field("project")))
@@ -105,7 +100,7 @@ class Note:
         return (value if isinstance(value, str) else value[0] if value else "").strip()
 
     def list_field(self, key: str) -> list[str]:
-        return [item.strip() for item in as_list(self.fields.get(key, "")) if item.strip()]
+        return list(filter(None, map(str.strip, as_list(self.fields[key])))) if key in self.fields else []
 
     @property
     def body(self) -> str:
@@ -126,6 +121,11 @@ class Note:
         return typed.replace(",", " ").replace("#", " ").lower().split()
 
 
+def _title(text: str) -> str:
+    line = text.lstrip().partition("\n")[0]
+    return unescape(line[1:].strip()) if line[:1] == "#" and line[1:2].isspace() else ""
+
+
 def _fallback_type(path: str, name: str) -> str:
     folders = path.lower().split("/")[:-1]
     for folder in reversed(folders):
@@ -134,10 +134,6 @@ def _fallback_type(path: str, name: str) -> str:
     if not folders and name in _ROOT_TYPES:
         return _ROOT_TYPES[name]
     return "day" if day_named(name) or (folders[:1] == ["memory"] and date_in_name(name[:10])) else "note"
-
-
-def _date_of(name: str) -> str:
-    return date_in_name(name) or day_named(name)
 
 
 def _is_private(text: str, properties: Properties) -> bool:

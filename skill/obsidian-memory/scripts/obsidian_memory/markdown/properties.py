@@ -21,10 +21,9 @@ if TYPE_CHECKING:
 
 STATUSES = ("draft", "active", "superseded", "archived", "withdrawn")
 TRUE_WORDS = ("true", "yes", "on", "1")
-_OPENING = re.compile(r"((?:[ \t]*\n)*(?:# [^\n]*\n(?:[ \t]*\n)*)?)---[ \t]*\n")
-_CLOSING = re.compile(r"^---[ \t]*$\n?", re.MULTILINE)
-_KEY = re.compile(r"""("[^"]*"|'[^']*'|[^\s#"'\[\]>|*@`].*?):(?:[ \t]+|$)""")
-
+_OPENING = r"(?:[ \t]*\n)*(?:# [^\n]*\n(?:[ \t]*\n)*)?---[ \t]*\n"
+_CLOSING = re.compile(r"\n---[ \t]*(?:\n|\Z)")
+_KEY = r"""("[^"]*"|'[^']*'|[^\s#"'\[\]>|*@`].*?):(?:[ \t]+|$)"""
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'"""
 # How no bare value may start, unless it is a block's header, an alias or a whole mapping.
 _NOT_PLAIN = r"[@`%\]},]|[-?](?: |$)|[|>](?![+\d-]{0,2}$)|\*(?![\w-]+$)|\{(?!.*\}$)"
@@ -41,14 +40,24 @@ class BadProperties(ValueError):
 
 
 class Entry:
-    """One key, on the lines from `line` to `last_line`, counted from 1."""
+    """One key, on the lines from `line` to `last_line`, counted from 1.
 
-    __slots__ = ("key", "last_line", "line", "value")
+    `rest` is what follows the key on its own line, and `following` holds the other lines.
+    """
 
-    def __init__(self, key: str, line: int) -> None:
+    value: Value = ""
+
+    def __init__(self, key: str, rest: str, line: int) -> None:
         self.key = key
+        self.rest = rest
+        self.following: list[str] = []
         self.line = self.last_line = line
-        self.value: Value = ""
+
+    def is_in_text(self) -> bool:
+        """Whether its next line is part of its text, where `#` starts no comment."""
+        rest = self.rest
+        is_open_quote = rest.startswith(('"', "'")) and not re.match(_QUOTED, rest)
+        return rest.startswith(("|", ">")) or (is_open_quote and not "".join(self.following[-1:]).endswith(rest[0]))
 
 
 class Properties:
@@ -66,27 +75,28 @@ class Properties:
         self.error: BadProperties | None = None
         self.end = 0
         self.misplaced = self.is_json = False
-        opening = _OPENING.match(text)
-        if not opening:
+        if text.startswith("---\n"):  # Every command reads such a note, and is spared compiling the pattern.
+            start = len("---\n")
+        elif opening := re.match(_OPENING, text):
+            start = opening.end()
+        else:
             return
-        start = opening.end()
-        closing = _CLOSING.search(text, start)
-        first_line = text.count("\n", 0, start) + 1
-        starts_with_key = _KEY.match(text[start : start + 200].partition("\n")[0])
+        is_on_top = text.startswith("---")
+        closing = _CLOSING.search(text, start - 1)
+        if not (closing and is_on_top) and not _split_key(text[start : start + 200].partition("\n")[0]):
+            return  # A rule, not properties.
         if not closing:
-            if starts_with_key and not opening[1]:
-                self.error = BadProperties(1, "the properties have no closing ---")
-                self._read_lines(text[start:].partition("\n\n")[0].split("\n"), first_line)
+            if is_on_top:
+                self._reject(1, "the properties have no closing ---")
+                self._read_lines(text[start:].partition("\n\n")[0], 2)
             return
-        if opening[1] and not starts_with_key:
-            return  # A rule under a title, not properties.
         block = text[start : closing.start()]
         if not self._read_json(block):
-            self._read_lines(block.split("\n"), first_line)
-        if opening[1] and self.error:
+            self._read_lines(block, text.count("\n", 0, start) + 1)
+        if self.error and not is_on_top:
             self.entries, self.values, self.repeated, self.error = [], {}, [], None
         else:
-            self.end, self.misplaced = closing.end(), bool(opening[1])
+            self.end, self.misplaced = closing.end(), not is_on_top
 
     def line_of(self, key: str) -> int:
         return next((entry.line for entry in self.entries if entry.key.lower() == key), 1)
@@ -104,49 +114,49 @@ class Properties:
         self.is_json = True
         return True
 
-    def _read_lines(self, lines: list[str], first_line: int) -> None:
-        groups: list[tuple[Entry, str, list[str]]] = []
+    def _read_lines(self, block: str, first_line: int) -> None:
+        entry = None
         margin = -1
-        for number, line in enumerate(lines, first_line):
-            content = line.lstrip(" ")
+        for number, line in enumerate(block.split("\n"), first_line):
+            content, words = line.lstrip(" "), line.strip()
             depth = len(line) - len(content)
-            if not content.strip():
-                continue
-            if content.lstrip().startswith("#") and not (groups and depth > margin and _is_in_text(*groups[-1][1:])):
+            if not words or (words[0] == "#" and not (entry and depth > margin and entry.is_in_text())):
                 continue
             margin = depth if margin < 0 else margin
-            if content.startswith("\t") and depth <= margin:
+            if content[0] == "\t" and depth <= margin:
                 self._reject(number, "indent with spaces, not tabs")
-            if groups and (depth > margin or content.startswith(("- ", "\t", "]", "}")) or content == "-"):
-                groups[-1][0].last_line = number
-                groups[-1][2].append(content.strip())
-            elif found := _KEY.match(content):
-                groups.append((Entry(unquote(found[1].rstrip()), number), content[found.end() :], []))
+            if entry and (depth > margin or content.startswith(("- ", "\t", "]", "}")) or content == "-"):
+                entry.last_line = number
+                entry.following.append(words)
+            elif pair := _split_key(content):
+                entry = Entry(*pair, number)
+                self.entries.append(entry)
             else:
                 self._reject(number, "expected `name: value`, with a space after the colon")
         seen = set()
-        for entry, rest, following in groups:
+        for entry in self.entries:
             try:
-                entry.value = _read_entry(rest, following)
+                entry.value = _read_entry(entry.rest, entry.following)
             except ValueError as error:
-                entry.value = rest.strip()
+                entry.value = entry.rest.strip()
                 self._reject(entry.line, str(error))
             key = entry.key.lower()
             if entry.key in seen:
                 self.repeated.append(entry)
             seen.add(entry.key)
             self.values[key] = join_values(key, self.values[key], entry.value) if key in self.values else entry.value
-            self.entries.append(entry)
 
     def _reject(self, line: int, reason: str) -> None:
         if not self.error or line < self.error.line:
             self.error = BadProperties(line, reason)
 
 
-def _is_in_text(rest: str, following: list[str]) -> bool:
-    """Whether an entry's next line is part of its text, where `#` starts no comment."""
-    is_wrapped_quote = is_open_quote(rest) and not (following and following[-1].endswith(rest[0]))
-    return rest.startswith(("|", ">")) or is_wrapped_quote
+def _split_key(line: str) -> tuple[str, str] | None:
+    key, colon, rest = line.partition(":")
+    if key.isidentifier() and colon and rest[:1] in ("", " "):  # Nearly every line, and quicker than the pattern.
+        return key, rest.lstrip(" \t")
+    found = re.match(_KEY, line)
+    return (_unquote(found[1].rstrip()), line[found.end() :]) if found else None
 
 
 def _read_entry(rest: str, following: list[str]) -> Value:
@@ -159,9 +169,14 @@ def _read_entry(rest: str, following: list[str]) -> Value:
     if head and not re.fullmatch(r"[&!]\S*", head):
         return read_value(" ".join([rest, *following]))
     if following[0].startswith("- ") or following[0] == "-":
-        items = (split_comment(line[1:].strip())[0] for line in following if line.startswith("- "))
-        return [read_scalar(item) if re.fullmatch(r'"[^"]*"', item) else unquote(item) for item in items if item]
-    return "" if _KEY.match(following[0]) else read_value(" ".join(following))
+        items = [split_comment(line[1:].strip())[0] for line in following if line.startswith("- ")]
+        return [_read_item(item) for item in items if item]
+    return "" if _split_key(following[0]) else read_value(" ".join(following))
+
+
+def _read_item(raw: str) -> str:
+    """A list's item may be a mapping, so only one that is all in double quotes is checked."""
+    return _read_scalar(raw) if raw[0] == raw[-1] == '"' and raw.count('"') == 2 else _unquote(raw)
 
 
 def join_values(key: str, first: Value, second: Value) -> Value:
@@ -232,8 +247,7 @@ def _changed_lines(entry: Entry, old: list[str], value: NewValue, margin: str) -
     if is_block_list and isinstance(value, list) and value[: len(kept)] == kept:
         return old + [f"{_indent(old[-1])}- {write_scalar(item)}" for item in value[len(kept) :]]
     new = [margin + line for line in _entry_lines(entry.key, value)]
-    found = _KEY.match(old[0], len(margin))
-    comment = split_comment(old[0][found.end() :])[1] if found else ""
+    comment = split_comment(entry.rest)[1]
     new[0] += f" {comment}" if comment.startswith("#") else comment
     return new
 
@@ -254,22 +268,20 @@ def join_repeated(text: str, keys: frozenset[str]) -> str:
 
 def split_comment(raw: str) -> tuple[str, str]:
     """A value and the comment after it, with the space between them."""
-    found = re.match(_QUOTED, raw) if raw.startswith(('"', "'")) else None
-    start = raw.rfind("]") + 1 if raw.startswith("[") else found.end() if found else 0
-    at = 0 if raw.startswith("#") else raw.replace("\t", " ").find(" #", start)
+    at = 0 if raw.startswith("#") else -1
+    if at and "#" in raw:
+        found = re.match(_QUOTED, raw)
+        start = raw.rfind("]") + 1 if raw.startswith("[") else found.end() if found else 0
+        at = raw.replace("\t", " ").find(" #", start)
     value = (raw if at < 0 else raw[:at]).rstrip()
     return value, raw[len(value) :]
-
-
-def is_open_quote(raw: str) -> bool:
-    return raw.startswith(('"', "'")) and not re.match(_QUOTED, raw)
 
 
 def read_value(raw: str) -> Value:
     """The value that follows a key. Raises ValueError, with the cure, where YAML would reject it."""
     raw = split_comment(raw.strip())[0]
     if not raw.startswith("["):
-        return read_scalar(raw)
+        return _read_scalar(raw)
     if not raw.endswith("]"):
         raise ValueError("a value that starts with [ must be one whole list, or be in quotes")
     if raw.startswith("[[") and raw.count("[[") == 1 and raw.endswith("]]"):
@@ -277,21 +289,21 @@ def read_value(raw: str) -> Value:
     if re.match(r"\[\[[^][]*\]\].", raw):
         raise ValueError('several links must be a list, as in ["[[A]]", "[[B]]"]')
     items = re.findall(rf"({_QUOTED}|\[\[[^][]*\]\]|[^,\s][^,]*)\s*(?:,|$)", raw[1:-1])
-    return [unquote(item.strip()) for item in items]
+    return [_unquote(item.strip()) for item in items]
 
 
-def read_scalar(raw: str) -> str:
+def _read_scalar(raw: str) -> str:
     if raw.startswith(('"', "'")):
         if not re.fullmatch(_QUOTED, raw):
             raise ValueError("a quoted value must end at its closing quote")
-    elif re.match(_NOT_PLAIN, raw):
+    elif raw and not raw[0].isalnum() and re.match(_NOT_PLAIN, raw):
         raise ValueError(f"a value that starts with {raw[0]} must be in quotes")
     elif (": " in raw or raw.endswith(":")) and not raw.startswith(("{", "!", "&")):
         raise ValueError("a value that holds a colon and a space must be in quotes")
-    return unquote(raw)
+    return _unquote(raw)
 
 
-def unquote(raw: str) -> str:
+def _unquote(raw: str) -> str:
     if len(raw) < 2 or raw[0] != raw[-1] or raw[0] not in "\"'":
         return raw
     raw = restore(raw)
@@ -312,7 +324,9 @@ def write_scalar(value: str | bool | float) -> str:
     if not isinstance(value, str):
         return json.dumps(value)
     is_word = re.fullmatch(r"[^\W\d_](?:[\w ./+-]*[\w/+])?", value) and value.lower() not in _RESERVED
-    if is_word or (value and value == parse_date(value)):
+    if is_word or (len(value) == 10 and value == parse_date(value)):
         return value
     quoted = json.dumps(defuse(value), ensure_ascii=False)
+    if quoted.isprintable():
+        return quoted
     return re.sub("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda found: f"\\u{ord(found[0]):04x}", quoted)

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from obsidian_memory.markdown.code_fences import blank_fences
 from obsidian_memory.markdown.properties import Properties
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-_HEADING = re.compile(r"^ {0,3}(#{1,6})(?:[ \t]+|$).*", re.MULTILINE)
+_HEADING = r" {0,3}(#{1,6})(?:[ \t]+|$).*"
 _BULLET = r"([ \t]*)(?:[-*+•]|\d{1,9}[.)])(?:[ \t]+|$)(?:\[(.)\](?:[ \t]+|$))?"
 _COMMENT = r"(?ms)^[ \t]*(?:[-*+] )?<!--.*?(?:-->|\Z)|^%%.*?(?:%%|\Z)"
 BLOCK_ID = r" \^[A-Za-z0-9-]+$"
@@ -22,8 +19,6 @@ class Section:
 
     Its own text runs to `own_end`, the next heading. With its subsections, it runs to `end`.
     """
-
-    __slots__ = ("body", "end", "level", "line", "own_end", "start", "title")
 
     def __init__(self, level: int, title: str, line: int, start: int, body: int, end: int) -> None:
         self.level = level
@@ -36,8 +31,6 @@ class Section:
 
 class Item:
     """A list item with its wrapped lines, or a paragraph. `box` is the character in its checkbox, "" without one."""
-
-    __slots__ = ("box", "end", "line", "start", "text")
 
     def __init__(self, text: str, box: str, line: int, start: int, end: int) -> None:
         self.text = text
@@ -52,11 +45,11 @@ def read_sections(text: str) -> list[Section]:
     sections: list[Section] = []
     unclosed: list[Section] = []
     line, counted_to = 1, 0
-    for found in _HEADING.finditer(blank_fences(text[offset:])):
-        start, stop = offset + found.start(), offset + found.end()
+    for found in re.finditer(f"(?m)\n{_HEADING}", "\n" + blank_fences(text[offset:])):
+        start, stop = offset + found.start(), offset + found.end() - 1
         line += text.count("\n", counted_to, start)
         counted_to = start
-        title = text[offset + found.end(1) : stop].strip()
+        title = found[0].lstrip().lstrip("#").strip()
         bare = title.rstrip("#")
         title = bare.rstrip() if bare.endswith((" ", "\t")) else title
         section = Section(len(found[1]), title, line, start, min(stop + 1, len(text)), len(text))
@@ -100,7 +93,7 @@ def read_items(text: str, start: int = 0, end: int | None = None) -> list[Item]:
         stop = min(at + len(line) + 1, start + len(span))
         content = line.strip()
         found = bullet.match(line)
-        if not content.strip("-*_= ") or content.startswith(">") or _HEADING.match(line):
+        if not content.strip("-*_= ") or content.startswith(">") or (content[0] == "#" and re.match(_HEADING, line)):
             is_open = False
         elif found or not is_open:
             items.append(Item("", (found[2] or "") if found else "", number, at, stop))

@@ -5,13 +5,9 @@ from __future__ import annotations
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 
 
-class Utf16Note(OSError):
-    def __init__(self, file: str) -> None:
-        super().__init__(None, "not UTF-8; save it as UTF-8", file)
-
-
 def decode(data: bytes, errors: str = "replace") -> str:
-    return data.decode("utf-8-sig", errors).replace("\r\n", "\n").replace("\r", "\n")
+    text = data.removeprefix(BOM_UTF8).decode("utf-8", errors)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def read_text(path: str) -> str:
@@ -24,7 +20,7 @@ def decode_note(data: bytes, file: str) -> str:
     `private: true` would be seen, so such a note counts as unreadable.
     """
     if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-        raise Utf16Note(file)
+        raise OSError(None, "not UTF-8; save it as UTF-8", file)
     return decode(data)
 
 

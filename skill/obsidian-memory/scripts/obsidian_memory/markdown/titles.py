@@ -65,7 +65,7 @@ def title_tokens(title: str) -> list[str]:
 def _find(pattern: str, title: str) -> list[str]:
     title = " ".join(title.split())
     if title.isascii():
-        return re.findall(pattern, title.lower())
+        return title.lower().split() if title.replace(" ", "").isalnum() else re.findall(pattern, title.lower())
     text = unicodedata.normalize("NFKC", re.sub("[¹²³⁰⁴-⁹]+", r"^\g<0>", title)).casefold().replace("i\u0307", "i")
     text = text.replace("\u2212", "-").replace("\ufe0f", "")
     # `re` has no class for marks or symbols, so it searches a copy in which they are a letter and an equals sign.
