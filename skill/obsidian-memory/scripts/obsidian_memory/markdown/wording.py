@@ -26,6 +26,7 @@ _WORDS = {
     "loops": ("Open loops", "待办"),
     "recent": ("Recent work", "近期工作"),
     "none_yet": ("None yet.", "暂无。"),
+    "view": ("now", "现状"),
     "moved": (
         "The sections below date from an earlier format, and only their checkboxes still count. "
         "The current state, loops and recent work are in `memory/views/`.",
