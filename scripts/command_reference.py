@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write docs/commands.md from the command line's own parsers."""
+"""Write docs/commands.md from the commands' own help."""
 
 from __future__ import annotations
 
@@ -13,7 +13,8 @@ from repository import ROOT, SKILL
 sys.path.insert(0, str(ROOT / SKILL / "scripts"))
 
 from obsidian_memory.cli.command import Command
-from obsidian_memory.cli.dispatch import GROUPS, build_parser, commands
+from obsidian_memory.cli.dispatch import GROUPS, commands
+from obsidian_memory.cli.options import JSON
 
 PAGE = "docs/commands.md"
 INTRODUCTION = """\
@@ -46,21 +47,9 @@ def paragraph(text: str) -> str:
     return f"```text\n{textwrap.dedent(text)}\n```" if is_laid_out else escaped(text)
 
 
-def spelling(action: argparse.Action) -> str:
-    """An argument as it is typed. Argparse's own layout would do, but it changes from one Python to the next."""
-    value = str(action.metavar or "|".join(map(str, action.choices or ())) or action.dest.upper())
-    forms: dict[object, str] = {0: "", "?": f"[{value}]", "*": f"[{value}...]", "+": f"{value}..."}
-    return f"{', '.join(action.option_strings)} {forms.get(action.nargs, value)}".strip()
-
-
 def section(command: Command) -> str:
-    parser = build_parser(command)
-    description, _, example = str(parser.description).partition("\nExample:\n")
-    rows = [
-        (f"`{spelling(action)}`", escaped((action.help or "") % vars(action)))
-        for action in parser._actions
-        if action.dest not in ("help", "json") and action.help != argparse.SUPPRESS
-    ]
+    description, _, example = command.help.partition("\nExample:\n")
+    rows = [(f"`{each}`", escaped(each.help)) for each in command.options if each is not JSON]
     parts = [f"### {command.name}", *map(paragraph, description.strip().split("\n\n"))]
     parts.append(f"```sh\n{textwrap.dedent(example).strip()}\n```")
     return "\n\n".join([*parts, table(("Argument", "Meaning"), rows)] if rows else parts)

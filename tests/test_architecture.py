@@ -141,7 +141,7 @@ def test_no_command_loads_sockets_while_it_runs(cli, loaded_by):
 @pytest.mark.parametrize("command", [["recall", "why are jobs in Postgres"], ["brief"]], ids=["recall", "brief"])
 def test_reading_loads_nothing_slow(loaded_by, command):
     loaded_by(*command)  # The first run fills the caches.
-    assert loaded_by(*command) & SLOW_TO_IMPORT == set()
+    assert loaded_by(*command) & {*SLOW_TO_IMPORT, "argparse"} == set()
 
 
 @pytest.mark.parametrize(

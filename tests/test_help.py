@@ -7,7 +7,8 @@ import command_reference
 import pytest
 from support import ROOT, read
 
-from obsidian_memory.cli.dispatch import build_parser, commands
+from obsidian_memory.cli.dispatch import commands
+from obsidian_memory.cli.parser import parse
 from obsidian_memory.operations import brief
 from obsidian_memory.operations.recall import text
 from obsidian_memory.upkeep.evaluation import CASES
@@ -29,14 +30,12 @@ def test_help_has_an_example_that_the_command_accepts(cli, name):
     for call in calls:
         words = shlex.split(call, comments=True)
         shell_syntax = [at for at, word in enumerate(words) if re.match(r"[<>|&;]", word)]
-        build_parser(COMMANDS[name]).parse_args(words[: min(shell_syntax, default=None)])
+        parse(COMMANDS[name].options, words[: min(shell_syntax, default=None)])
 
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_argument_is_explained(name):
-    assert [
-        action.dest for action in build_parser(COMMANDS[name])._actions if not (action.help or action.choices)
-    ] == []
+    assert [option.dest for option in COMMANDS[name].options if not option.help] == []
 
 
 @pytest.mark.parametrize(
@@ -44,7 +43,7 @@ def test_every_argument_is_explained(name):
     [("brief", f"({brief.DEFAULT_TOKENS})"), ("recall", f"({text.DEFAULT_TOKENS})"), ("eval", CASES)],
 )
 def test_a_default_that_help_spells_out_is_the_real_one(name, default):
-    assert any(default in action.help for action in build_parser(COMMANDS[name])._actions)
+    assert any(default in option.help for option in COMMANDS[name].options)
 
 
 def test_the_reference_matches_the_parser():

@@ -7,9 +7,9 @@ import pytest
 import yaml
 from support import read, write_files
 
+from obsidian_memory.cli.request_text import parse_request
 from obsidian_memory.errors import Failure
 from obsidian_memory.operations.closeout.shape import CHECKPOINT, CLOSEOUT, read_checkpoint, read_closeout
-from obsidian_memory.operations.request import read_plain
 
 WORDS = [
     "plain",
@@ -30,7 +30,7 @@ WORDS += ["yes", "1.10", "|", ">", "*.py", "&a", "!x", "%", "@me", "a, b", "why:
 
 
 def closeout(text):
-    return read_closeout(read_plain(text, CLOSEOUT.schema))
+    return read_closeout(parse_request(text, CLOSEOUT.schema))
 
 
 def sentence(rng):
@@ -149,13 +149,13 @@ def test_what_is_not_is_refused(text, cause):
 
 @pytest.mark.parametrize("text", ["blockers:", "blockers: []"])
 def test_a_checkpoint_can_say_that_no_blocker_is_left(text):
-    assert read_checkpoint(read_plain(text, CHECKPOINT.schema)) == {"blockers": []}
+    assert read_checkpoint(parse_request(text, CHECKPOINT.schema)) == {"blockers": []}
 
 
 def test_a_value_of_any_type_keeps_its_spelling():
     text = 'a: 3\nb: 1.10\nc: true\nd: "3"\ne: [x, y]\nf:\n  - z\ng: [[Note]]'
     expected = {"a": 3, "b": "1.10", "c": True, "d": "3", "e": ["x", "y"], "f": ["z"], "g": "[[Note]]"}
-    assert read_plain(text, {}) == expected
+    assert parse_request(text, {}) == expected
 
 
 def test_json_may_be_as_loose():

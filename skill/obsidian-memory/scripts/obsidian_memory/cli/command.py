@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from obsidian_memory.cli.options import DRY_RUN, ONE_VAULT
+from obsidian_memory.cli.options import DRY_RUN, JSON, ONE_VAULT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from argparse import Namespace
     from collections.abc import Callable, Mapping, Sequence
+    from typing import Any
 
     from obsidian_memory.api import Memory
-    from obsidian_memory.cli.options import Option
+    from obsidian_memory.cli.parser import Option
     from obsidian_memory.vault.edit import Outcome
 
-    Run = Callable[[Namespace, Memory], "Result"]
+    Run = Callable[[Any, Memory], "Result"]
 
 
 class Command:
@@ -21,10 +21,10 @@ class Command:
         self.name = run.__name__.rstrip("_").replace("_", "-")
         # Python 3.13 and later have already removed the indentation. The closing quotes show how much is left.
         text = run.__doc__ or ""
-        self.help = text.replace("\n" + text.rpartition("\n")[2], "\n").lstrip()
+        self.help = text.replace("\n" + text.rpartition("\n")[2], "\n").strip()
         self.run = run
         self.summary = summary
-        self.options = options
+        self.options = [*options, JSON]
         self.writes = writes
 
 

@@ -1,25 +1,34 @@
 """The entry point. It imports next to nothing itself, because a hook with no work must cost next to nothing."""
 
-from __future__ import annotations
-
+import atexit
 import gc
+import os
 import sys
 
 
 def main() -> int:
-    # A short process makes little garbage. Looking for it, on the way and at exit, would take a tenth of a recall.
+    # A short process makes little garbage, and looking for it would take a tenth of a recall.
     gc.set_threshold(50_000)
-    code = _run(sys.argv[1:])
-    gc.freeze()
-    return code
-
-
-def _run(arguments: list[str]) -> int:
-    # Hooks never meet argparse: it exits with 2 on a usage error, which makes a host drop the user's prompt.
+    arguments = sys.argv[1:]
+    # A hook skips the parser, which exits with 2 on a usage error. That would make a host drop the user's prompt.
     if arguments[:1] == ["hook"] and not {"-h", "--help"}.intersection(arguments):
         from obsidian_memory.hosts import hook
 
-        return hook.main(arguments[1:])
-    from obsidian_memory.cli.dispatch import dispatch
+        code = hook.main(arguments[1:])
+    else:
+        from obsidian_memory.cli.dispatch import dispatch
 
-    return dispatch(arguments)
+        code = dispatch(arguments)
+    if _is_whole_program():
+        # All is written and flushed. Python would now take every module apart, which is a twentieth of a recall.
+        atexit._run_exitfuncs()
+        os._exit(code)
+    return code
+
+
+def _is_whole_program() -> bool:
+    """False where another program, such as a profiler, runs the launcher and goes on afterwards."""
+    frame = sys._getframe()
+    while frame.f_back:
+        frame = frame.f_back
+    return os.path.basename(frame.f_code.co_filename) in ("memory_capture.py", "obsidian-memory")

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import sys
-from argparse import Namespace
-
 from obsidian_memory.api import Memory
 from obsidian_memory.cli.command import Result, command
-from obsidian_memory.cli.options import MAX_INPUT_BYTES, WORKSPACE, date, option, positive
-from obsidian_memory.errors import Failure
+from obsidian_memory.cli.options import MAX_INPUT_BYTES, WORKSPACE, date, positive, stdin
+from obsidian_memory.cli.parser import Arguments, Option
 from obsidian_memory.markdown.text import decode
 
 TYPE_CHECKING = False
@@ -27,10 +24,10 @@ _WHERE_SET = (
 @command(
     "where things stand: interrupted task, open loops, recent days",
     WORKSPACE,
-    option("--project", default="", metavar="NAME", help="this project's brief, from anywhere"),
-    option("--tokens", type=positive, help="its budget (600)"),
+    Option("--project", default="", metavar="NAME", help="this project's brief, from anywhere"),
+    Option("--tokens", type=positive, help="its budget (600)"),
 )
-def brief(args: Namespace, memory: Memory) -> Result:
+def brief(args: Arguments, memory: Memory) -> Result:
     """Show where things stand: the rules, the interrupted task, the state and open loops, then facts and decisions.
 
     It is about the current project. Outside any known project it covers them all, newest first.
@@ -55,19 +52,19 @@ def brief(args: Namespace, memory: Memory) -> Result:
 
 @command(
     "answer a question from the vault, with sources",
-    option("phrasings", nargs="*", metavar="QUESTION", help="in quotes; put -- before one that starts with a dash"),
+    Option("phrasings", nargs="*", metavar="QUESTION", help="in quotes; put -- before one that starts with a dash"),
     WORKSPACE,
-    option("--file", default="", metavar="PATH", help="only notes that cite this file or folder"),
-    option("--project", default="", metavar="NAME", help="only this project's notes"),
-    option("--type", default="", help="only notes of this type, such as decision, bug, fact, rule or loop"),
-    option("--tag", default="", help="only notes with this tag, or one nested under it"),
-    option("--since", type=date, metavar="DATE", help="only notes dated on or after this day"),
-    option("--until", type=date, metavar="DATE", help="only notes dated on or before this day"),
-    option("--as-of", type=date, metavar="DATE", help="answer as on this day"),
-    option("--limit", type=positive, metavar="N", help="the most records to return (10; 100 rules or loops)"),
-    option("--tokens", type=positive, metavar="N", help="the text's budget (300)"),
+    Option("--file", default="", metavar="PATH", help="only notes that cite this file or folder"),
+    Option("--project", default="", metavar="NAME", help="only this project's notes"),
+    Option("--type", default="", help="only notes of this type, such as decision, bug, fact, rule or loop"),
+    Option("--tag", default="", help="only notes with this tag, or one nested under it"),
+    Option("--since", type=date, metavar="DATE", help="only notes dated on or after this day"),
+    Option("--until", type=date, metavar="DATE", help="only notes dated on or before this day"),
+    Option("--as-of", type=date, metavar="DATE", help="answer as on this day"),
+    Option("--limit", type=positive, metavar="N", help="the most records to return (10; 100 rules or loops)"),
+    Option("--tokens", type=positive, metavar="N", help="the text's budget (300)"),
 )
-def recall(args: Namespace, memory: Memory) -> Result:
+def recall(args: Arguments, memory: Memory) -> Result:
     """
     Answer a question from the vault and the repository: ranked excerpts with their sources, and how well they cover it.
 
@@ -83,7 +80,7 @@ def recall(args: Namespace, memory: Memory) -> Result:
     from obsidian_memory.operations.recall.text import DEFAULT_TOKENS, answer_text
 
     tokens = args.tokens or DEFAULT_TOKENS
-    phrasings = [_stdin() if text == "-" else text for text in args.phrasings]
+    phrasings = [_piped_question() if text == "-" else text for text in args.phrasings]
     filters = {
         name: getattr(args, name) or "" for name in ("file", "project", "type", "tag", "since", "until", "as_of")
     }
@@ -95,12 +92,11 @@ def recall(args: Namespace, memory: Memory) -> Result:
     return Result(data, text, warnings=answer.warnings)
 
 
-def _stdin() -> str:
+def _piped_question() -> str:
     """Unlike a note's text, a question may be any bytes, and only its ends count."""
-    if sys.stdin is None or sys.stdin.isatty():
-        raise Failure("- reads the question from stdin.", "Pipe it in, or give it in quotes.")
-    head = tail = sys.stdin.buffer.read(MAX_INPUT_BYTES)
-    while more := sys.stdin.buffer.read(MAX_INPUT_BYTES):
+    stream = stdin()
+    head = tail = stream.read(MAX_INPUT_BYTES)
+    while more := stream.read(MAX_INPUT_BYTES):
         tail = tail[-MAX_INPUT_BYTES:] + more
     return decode(head if tail is head else head + tail)
 

@@ -7,11 +7,11 @@ import json
 import os
 import sys
 import time
-from argparse import Namespace
 
 from obsidian_memory.api import Memory
 from obsidian_memory.cli.command import Result, command, receipt
-from obsidian_memory.cli.options import DRY_RUN, ONE_VAULT, WORKSPACE, flag, option
+from obsidian_memory.cli.options import DRY_RUN, ONE_VAULT, WORKSPACE, flag
+from obsidian_memory.cli.parser import Arguments, Option
 from obsidian_memory.errors import Failure
 from obsidian_memory.hosts.host import NAMES, SCOPES
 from obsidian_memory.hosts.places import EVERYDAY_COMMANDS
@@ -23,16 +23,16 @@ from obsidian_memory.vault.settings import SETTINGS, setting, spell
 
 @command(
     "create a vault",
-    option("--workspace", metavar="DIR", help="the vault's folder; made if need be"),
+    Option("--workspace", metavar="DIR", help="the vault's folder; made if need be"),
     flag("--default", "make it your global vault, for all projects"),
-    option("--language", choices=LANGUAGES, help="the language of its headings (en)"),
-    option("--subject", default="", help="what the vault is about"),
-    option("--project", default="", metavar="NAME", help="for docs/vault/: the project's name"),
+    Option("--language", choices=LANGUAGES, help="the language of its headings (en)"),
+    Option("--subject", default="", help="what the vault is about"),
+    Option("--project", default="", metavar="NAME", help="for docs/vault/: the project's name"),
     flag("--interactive", "ask for its subject and terms"),
     DRY_RUN,
     writes=True,
 )
-def bootstrap(args: Namespace, memory: Memory) -> Result:
+def bootstrap(args: Arguments, memory: Memory) -> Result:
     """Create a vault, or add what an existing folder lacks. Nothing is overwritten, and MEMORY.md is left to you.
 
     In a repository and without --workspace, this makes docs/vault/, which is shared with all who clone it.
@@ -73,11 +73,11 @@ def _ask(question: str) -> str:
 
 @command(
     "show or change your settings",
-    option("name", nargs="?", help=", ".join(configure.NAMES) + "; or off, on"),
-    option("value", nargs="?", help="on, off, a word, a number, a folder, or default"),
+    Option("name", nargs="?", help=", ".join(configure.NAMES) + "; or off, on"),
+    Option("value", nargs="?", help="on, off, a word, a number, a folder, or default"),
     writes=True,
 )
-def config(args: Namespace, memory: Memory) -> Result:
+def config(args: Arguments, memory: Memory) -> Result:
     """Show or change your own settings. They are kept in your config folder, so no vault can change them.
 
     With no name it lists them all. The value `default` puts a setting back. `config off [DIR]` has hooks and the
@@ -118,24 +118,24 @@ def _host(typed: str) -> str:
 
 @command(
     "put the skill and its hooks into a host",
-    option(
+    Option(
         "--host",
-        action="extend",
+        action="append",
         nargs="+",
         type=_host,
         choices=NAMES,
-        default=[],
+        default=(),
         metavar="HOST",
         help=f"{', '.join(NAMES)}; default: those that you have",
     ),
-    option("--scope", choices=SCOPES, help="default: user, or where the running copy lies"),
-    option("--workspace", metavar="DIR", help="an existing vault, to become your default"),
+    Option("--scope", choices=SCOPES, help="default: user, or where the running copy lies"),
+    Option("--workspace", metavar="DIR", help="an existing vault, to become your default"),
     flag("--allow", f"let the agent run these unasked: {', '.join(EVERYDAY_COMMANDS)}"),
     flag("--uninstall", "take out the hooks, the allow rules and the skill"),
     flag("--dry-run", "show what would change and write nothing"),
     writes=True,
 )
-def install(args: Namespace, memory: Memory) -> Result:
+def install(args: Arguments, memory: Memory) -> Result:
     """Put the skill and its hooks into your agents, or take them out.
 
     It keeps your other settings and is safe to repeat. Run from a copy that `npx skills add` made, it adds the hooks.
@@ -170,10 +170,10 @@ def install(args: Namespace, memory: Memory) -> Result:
 
 @command(
     "serve the everyday commands as MCP tools",
-    option("--project", metavar="DIR", help="the project's folder, if the host starts servers elsewhere"),
+    Option("--project", metavar="DIR", help="the project's folder, if the host starts servers elsewhere"),
     *ONE_VAULT,
 )
-def mcp(args: Namespace, memory: Memory) -> Result:
+def mcp(args: Arguments, memory: Memory) -> Result:
     """Serve brief, recall, closeout, checkpoint, remember and forget to a host, as MCP tools on stdin and stdout.
 
     The host starts it. The folder and the vault are fixed then, and no tool call can change them.
@@ -205,11 +205,11 @@ def _filled_in(value: str | None) -> str | None:
 
 @command(
     "what hosts call",
-    option("event", help="one of the events above"),
-    option("--host", choices=NAMES, help="whose JSON to read and write (default: Claude Code's)"),
+    Option("event", help="one of the events above"),
+    Option("--host", choices=NAMES, help="whose JSON to read and write (default: Claude Code's)"),
     WORKSPACE,
 )
-def hook(args: Namespace, memory: Memory) -> Result:
+def hook(args: Arguments, memory: Memory) -> Result:
     """What a host calls, with its JSON on stdin. `install` or the plugin registers it. Events have Claude Code's names:
 
       SessionStart         the brief, and how many items wait in the inbox

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
-
 from obsidian_memory.api import Memory
 from obsidian_memory.cli.command import Result, receipt, write_command
-from obsidian_memory.cli.options import REQUEST, flag, option, read_request, read_words
+from obsidian_memory.cli.options import REQUEST, flag, read_request, read_words
+from obsidian_memory.cli.parser import Arguments, Option
 from obsidian_memory.errors import Failure
 from obsidian_memory.model.facts import DEFAULT_IMPORTANCE
 
@@ -14,7 +13,7 @@ _MAX_PLACES = 100
 
 
 @write_command("record a finished task", REQUEST)
-def closeout(args: Namespace, memory: Memory) -> Result:
+def closeout(args: Arguments, memory: Memory) -> Result:
     """
     Record a finished task from `key: value` lines, or JSON, on stdin. Every key is optional; repeating it is harmless.
 
@@ -51,12 +50,10 @@ def closeout(args: Namespace, memory: Memory) -> Result:
 
 @write_command(
     "save unfinished work",
-    option(
-        "--clear", nargs="?", const="", metavar="TASK", help="move your task, or that task or project's, to the buffer"
-    ),
+    Option("--clear", nargs="?", metavar="TASK", help="move your task, or that task or project's, to the buffer"),
     REQUEST,
 )
-def checkpoint(args: Namespace, memory: Memory) -> Result:
+def checkpoint(args: Arguments, memory: Memory) -> Result:
     """Save unfinished work, so that `brief` alone is enough to carry on. Each task keeps its own lines.
 
       task                           its title; a closeout with that title clears all this
@@ -83,10 +80,10 @@ def checkpoint(args: Namespace, memory: Memory) -> Result:
 
 @write_command(
     "keep one fact, or correct one",
-    option("text", nargs="+", metavar="TEXT", help="the fact; - reads stdin"),
-    option("--kind", default="fact", help="one word, such as rule, preference or lesson (fact)"),
-    option("--importance", type=float, default=DEFAULT_IMPORTANCE, help="from 0 to 1 (%(default)s)"),
-    option(
+    Option("text", nargs="+", metavar="TEXT", help="the fact; - reads stdin"),
+    Option("--kind", default="fact", help="one word, such as rule, preference or lesson (fact)"),
+    Option("--importance", type=float, default=DEFAULT_IMPORTANCE, help=f"from 0 to 1 ({DEFAULT_IMPORTANCE})"),
+    Option(
         "--supersedes",
         action="append",
         default=[],
@@ -94,7 +91,7 @@ def checkpoint(args: Namespace, memory: Memory) -> Result:
         help="a record that this makes history: its words, or its path and line",
     ),
 )
-def remember(args: Namespace, memory: Memory) -> Result:
+def remember(args: Arguments, memory: Memory) -> Result:
     """Keep one fact as a line in today's note. A preference goes to your global vault, not to a shared one.
 
     Example:
@@ -112,11 +109,11 @@ def remember(args: Namespace, memory: Memory) -> Result:
 
 @write_command(
     "withdraw a record, or erase words for good",
-    option("what", nargs="*", metavar="WHAT", help="the record"),
-    option("--erase", nargs="+", metavar="TEXT", help="list where these words are; - reads stdin"),
+    Option("what", nargs="*", metavar="WHAT", help="the record"),
+    Option("--erase", nargs="+", metavar="TEXT", help="list where these words are; - reads stdin"),
     flag("--yes", "with --erase, remove them for good"),
 )
-def forget(args: Namespace, memory: Memory) -> Result:
+def forget(args: Arguments, memory: Memory) -> Result:
     """Withdraw one record. It stays as history, is no longer offered, and `undo` brings it back.
 
     WHAT is the record's path and line, its title, or its words. To correct a fact, use `remember --supersedes` instead.

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
-from typing import Any
 
 from obsidian_memory.errors import Refused
 from obsidian_memory.markdown.note import NOTE_TYPES
 from obsidian_memory.operations import request as check
 
-Request = dict[str, Any]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+Request = dict[str, "Any"]
 
 _TITLE = check.text(check.MAX_TITLE)
 _LINE = check.text(check.MAX_LINE)
