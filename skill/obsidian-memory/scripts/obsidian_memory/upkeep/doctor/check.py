@@ -27,7 +27,7 @@ from obsidian_memory.upkeep.doctor.findings import (
     days_before,
     is_memory_note,
 )
-from obsidian_memory.upkeep.doctor.name_rules import empty_twins, link_findings, orphans, twin_findings
+from obsidian_memory.upkeep.doctor.name_rules import broken_fragments, broken_links, empty_twins, orphans, twin_findings
 from obsidian_memory.upkeep.doctor.store import Store, encoding_findings, read_store
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.git import repository_root, run_git
@@ -84,10 +84,9 @@ def find_problems(vault: Vault, everywhere: bool = False) -> list[Finding]:
 
 
 def findings_in(store: Store) -> list[Finding]:
-    checks = (_file_findings, _note_findings, link_findings, orphans, empty_twins, twin_findings, *_RECORD_CHECKS)
     by_rule: dict[str, list[Finding]] = {rule: [] for rule in RULES}
     private = store.catalog.private_paths()
-    for finding in (finding for check in checks for finding in check(store)):
+    for finding in (finding for check in _CHECKS for finding in check(store)):
         if finding.path in store.copies and finding.rule not in ("secret", "conflict-copy"):
             continue
         if finding.fixable and not (store.everywhere or layout.is_surface(finding.path)):
@@ -284,7 +283,7 @@ def _missing_files(store: Store) -> Iterator[Finding]:
                 continue
             if present := moved(file, store.renames):
                 yield Finding("missing-file", path, line, file, f"cites {file}, which is now {present}", True)
-            elif store.recorded(path) != vault.context.today or _was_committed(store, root, path, file):
+            elif store.subject(path).recorded != vault.context.today or _was_committed(store, root, path, file):
                 yield Finding("missing-file", path, line, file, message)
 
 
@@ -298,4 +297,7 @@ def _was_committed(store: Store, root: str, path: str, file: str) -> bool:
     return False
 
 
-_RECORD_CHECKS = (_chains, _disputed_facts, _idle_claims, _overflowing_rules, _projects, _missing_files)
+_CHECKS = (
+    *(_file_findings, _note_findings, broken_links, broken_fragments, orphans, empty_twins, twin_findings),
+    *(_chains, _disputed_facts, _idle_claims, _overflowing_rules, _projects, _missing_files),
+)

@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from datetime import date
 from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from obsidian_memory.errors import Refused
@@ -109,8 +110,9 @@ def days_before(day: str, days: int) -> str:
 
 def as_text(vault: Vault, findings: list[Finding], limit: int) -> str:
     """At most `limit` findings of each rule are listed."""
-    lines = [_verdict(vault.root, findings)]
-    for rule, group in _by_rule(findings).items():
+    groups = _by_rule(findings)
+    lines = [_verdict(vault.root, groups)]
+    for rule, group in groups.items():
         for finding in group[:limit]:
             place = f"{finding.path}:{finding.line}: {rule}: "
             lines.append(place + shorten(finding.message, _LINE_LENGTH) + (" [fixable]" if finding.fixable else ""))
@@ -128,8 +130,9 @@ def as_note(results: Mapping[Vault, list[Finding]], today: str) -> str:
     """Every finding. No word of it is a link, so the note adds nothing to the graph."""
     blocks = [REPORT_MARK, f"# Doctor, {today}"]
     for vault, findings in results.items():
-        blocks.append(escaping.inline(_verdict(os.path.basename(vault.root), findings)))
-        for rule, group in _by_rule(findings).items():
+        groups = _by_rule(findings)
+        blocks.append(escaping.inline(_verdict(os.path.basename(vault.root), groups)))
+        for rule, group in groups.items():
             lines = (escaping.inline(f"{each.path}:{each.line}: {each.message}") for each in group)
             blocks += [f"## {rule}", f"To mend: {RULES[rule]}.", "\n".join(f"- {line}" for line in lines)]
     return "\n\n".join(blocks) + "\n"
@@ -145,21 +148,18 @@ def check_report_file(vaults: list[Vault], file: str) -> None:
         raise Refused(f"{file} is not a report of doctor's.", "Give --output another file's name.")
 
 
-def _verdict(place: str, findings: list[Finding]) -> str:
-    faults = [finding for finding in findings if finding.fails]
-    parts = [
-        f"{counted(len(faults), 'finding')} in {place}: {_counts(faults)}" if faults else f"vault coherent: {place}"
-    ]
-    if fixable := sum(finding.fixable for finding in findings):
+def _verdict(place: str, groups: dict[str, list[Finding]]) -> str:
+    faults, notices = (
+        ", ".join(f"{len(groups[rule])} {rule}" for rule in groups if rule in kind) for kind in (_FAULTS, NOTICES)
+    )
+    total = sum(len(groups[rule]) for rule in groups if rule in _FAULTS)
+    parts = [f"{counted(total, 'finding')} in {place}: {faults}" if faults else f"vault coherent: {place}"]
+    if fixable := sum(finding.fixable for group in groups.values() for finding in group):
         parts.append(f"`doctor --fix` mends {fixable}")
-    if notices := [finding for finding in findings if not finding.fails]:
-        parts.append(f"worth a look: {_counts(notices)}")
+    if notices:
+        parts.append(f"worth a look: {notices}")
     return "; ".join(parts)
 
 
-def _counts(findings: list[Finding]) -> str:
-    return ", ".join(f"{len(group)} {rule}" for rule, group in _by_rule(findings).items())
-
-
 def _by_rule(findings: list[Finding]) -> dict[str, list[Finding]]:
-    return {rule: list(group) for rule, group in groupby(findings, lambda finding: finding.rule)}
+    return {rule: list(group) for rule, group in groupby(findings, attrgetter("rule"))}

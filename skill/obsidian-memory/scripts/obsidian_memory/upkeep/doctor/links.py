@@ -11,7 +11,7 @@ from typing import NamedTuple
 from obsidian_memory.markdown.code_fences import blank, blank_fences
 from obsidian_memory.markdown.links import Link, find_links, percent_decoded
 from obsidian_memory.markdown.note import Note
-from obsidian_memory.markdown.resolver import Resolver, fold, link_name
+from obsidian_memory.markdown.resolver import fold, link_name
 from obsidian_memory.markdown.sections import BLOCK_ID, heading_key
 from obsidian_memory.markdown.wording import spellings
 from obsidian_memory.upkeep.doctor.findings import GHOSTS
@@ -92,30 +92,53 @@ def headings(note: Note) -> list[str]:
 
 
 class LinkChecker:
-    """`read` gives a note, or None for one that is out of reach."""
+    """`resolve` is a Resolver's. `read` gives a note, or None for one that is out of reach."""
 
-    def __init__(self, vault: Vault, resolver: Resolver, read: Callable[[str], Note | None]) -> None:
-        self.resolver = resolver
+    def __init__(
+        self, vault: Vault, resolve: Callable[[str, str], str | None], read: Callable[[str], Note | None]
+    ) -> None:
         self._vault = vault
+        self._resolve = resolve
         self._read = read
         self._top = repository_root(vault.root) or vault.root
         self._anchors = cache(self._read_anchors)
-        self._about = cache(self._read_target)
-        self._exists = cache(os.path.exists)
+        self._excuse = cache(self._read_excuse)
+        self._exists = cache(self._is_on_disk)
         ghosts = read(GHOSTS)
         self._ghosts = {link_name(link.path) for link in find_links(ghosts.text if ghosts else "")}
 
     def follow(self, link: CheckedLink) -> tuple[str | None, str]:
         """The file of the vault that a link leads to, and the rule that it breaks, or ""."""
-        spellings, is_excused = self._about(link.file, link.form)
-        first = None
-        for path in filter(None, (self.resolver.resolve(spelling, link.source) for spelling in spellings)):
+        path, rule = self.look_up(link)
+        return path, "" if rule and not path and self.is_excused(link) else rule
+
+    def look_up(self, link: CheckedLink) -> tuple[str | None, str]:
+        """As `follow`, but with no excuses, so the answer depends only on the files that have the link's name."""
+        first, rule = None, "broken-link"
+        for path in self.locate(link):
             if not (rule := self._fragment_fault(link, path)):
                 return path, ""
             first = first or path
-        if link.form == MENTION or _PLACEHOLDER.search(link.target):
-            return first, ""
-        return (first, rule) if first else (None, "" if is_excused or self._is_on_disk(link) else "broken-link")
+        return first, "" if link.form == MENTION or _PLACEHOLDER.search(link.target) else rule
+
+    def locate(self, link: CheckedLink) -> list[str]:
+        """The files that a link may lead to, whatever its fragment."""
+        spellings = [link.file]
+        if link.file and link.form != WIKI:
+            # GitHub looks beside the note. A query is no part of the name, and a built site has `a.html` for `a.md`.
+            bare = link.file.partition("?")[0]
+            spellings = [bare if bare.startswith("/") else f"./{bare}", link.file, re.sub(r"\.html$", ".md", bare)]
+        return [path for spelling in spellings if (path := self._resolve(spelling, link.source))]
+
+    def is_excused(self, link: CheckedLink) -> bool:
+        """Whether a link may lead to none of the vault's files."""
+        is_expected, first_part, file = self._excuse(link.file, link.form)
+        if is_expected or link.form == WIKI:
+            return is_expected
+        # GitHub also follows a link to a folder, to a dot file, and to the repository's files outside the vault.
+        # Thousands of broken links mostly start with a few missing folders.
+        folder = link.source.rpartition("/")[0]
+        return self._exists(folder, first_part) and self._exists(folder, file)
 
     def heading_meant(self, link: CheckedLink, path: str) -> str:
         """How a link must spell the one heading that it misspells, as a wikilink with a GitHub slug does; or ""."""
@@ -126,24 +149,15 @@ class LinkChecker:
         meant = {title for title in headings(note) if heading_key(title) == wanted}
         return " ".join(re.sub(r"[#|^\[\]\\:]|%%", " ", meant.pop()).split()) if len(meant) == 1 else ""
 
-    def _read_target(self, file: str, form: str) -> tuple[list[str], bool]:
-        """The spellings under which a file may be found, and whether it is no fault if none is."""
-        spellings = [file]
-        if file and form != WIKI:
-            # GitHub looks beside the note. A query is no part of the name, and a built site has `a.html` for `a.md`.
-            bare = file.partition("?")[0]
-            spellings = [bare if bare.startswith("/") else f"./{bare}", file, re.sub(r"\.html$", ".md", bare)]
+    def _read_excuse(self, file: str, form: str) -> tuple[bool, str, str]:
+        """Whether it is no fault if a file is missing; and the first part and the whole of its path."""
         is_index = self._vault.is_marked and re.fullmatch(r"(?:memory/)?index(?:\.md)?", file)
         is_elsewhere = is_index or re.search(_UNSCANNED, file) or (form != WIKI and re.match(_WEB_ROUTE, file))
-        known = [spelling for spelling in spellings if not spelling or self.resolver.has_name(spelling)]
-        return known, bool(is_elsewhere) or link_name(file) in self._ghosts
+        bare = file.partition("?")[0]
+        return bool(is_elsewhere) or link_name(file) in self._ghosts, bare.partition("/")[0], bare
 
-    def _is_on_disk(self, link: CheckedLink) -> bool:
-        """GitHub also follows a link to a folder, to a dot file, and to the repository's files outside the vault."""
-        start = self._top if link.file.startswith("/") else f"{self._vault.root}/{link.source.rpartition('/')[0]}"
-        file = link.file.partition("?")[0].lstrip("/")
-        # Thousands of broken links mostly start with a few missing folders.
-        return link.form != WIKI and all(map(self._exists, (f"{start}/{file.partition('/')[0]}", f"{start}/{file}")))
+    def _is_on_disk(self, folder: str, file: str) -> bool:
+        return os.path.exists(self._top + file if file.startswith("/") else f"{self._vault.root}/{folder}/{file}")
 
     def _fragment_fault(self, link: CheckedLink, path: str) -> str:
         fragment = link.fragment

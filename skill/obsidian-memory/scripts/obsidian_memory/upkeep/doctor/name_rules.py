@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
-from itertools import combinations
+from itertools import chain, combinations, groupby
 
 from obsidian_memory.markdown.links import percent_decoded
 from obsidian_memory.markdown.note import Note, named_note, plain_name, stem
@@ -21,6 +21,7 @@ from obsidian_memory.upkeep.doctor.store import (
     NAMESAKES,
     PRINTS,
     Store,
+    Subject,
     export_id,
     name_key,
     shingles,
@@ -28,7 +29,8 @@ from obsidian_memory.upkeep.doctor.store import (
     title_terms,
 )
 
-WANTED_BY = 3
+_WANTED_BY = 3
+_PRIVATE_LINK = "a link in this private note leads nowhere"
 _EXTENSION = r"\.[A-Za-z]\w{1,5}$"
 # Pages that are found by their name, their folder or their number, so that nothing needs to link to them.
 _ENTRY_PAGE = (
@@ -41,32 +43,44 @@ _MOST_SHARING = 6
 _ALIKE, _NEARLY_EQUAL = 0.7, 0.95
 
 
-def link_findings(store: Store) -> Iterator[Finding]:
-    wanted: dict[str, list[CheckedLink]] = {}
-    private = store.catalog.private_paths()
+def broken_links(store: Store) -> list[Finding]:
+    private, copies, is_excused = store.catalog.private_paths(), store.copies, store.checker.is_excused
     similar = cache(lambda file: store.named(_sought(file)))
-    for link, path, rule in store.followed:
-        source, line, target = link.source, link.line, link.target
-        if not rule or source in store.copies:
+    findings: list[Finding] = []
+    unwritten: dict[str, list[Finding]] = defaultdict(list)
+    for link in store.links("broken-link"):
+        source, line, _, target, file, _, _ = link
+        if source in copies or is_excused(link):
             continue
         if source in private:
-            yield Finding(rule, source, line, "", "a link in this private note leads nowhere")
-        elif path:
-            meant = store.checker.heading_meant(link, path)
-            message = f"{target}: means #{meant}" if meant else f"{target}: no such {rule.removeprefix('broken-')}"
-            yield Finding(rule, source, line, target, message, bool(meant))
-        elif not (near := [path for path in similar(link.file) if path != source]):
-            wanted.setdefault(link_name(link.file), []).append(link)
-            yield Finding(rule, source, line, target, f"{target}: no such file")
-        elif meant := file_meant(store, link):
-            yield Finding(rule, source, line, target, f"{target}: means {meant}", True)
+            findings.append(Finding("broken-link", source, line, "", _PRIVATE_LINK))
+        elif similar(file) in ([], [source]):
+            unwritten[file].append(Finding("broken-link", source, line, target, f"{target}: no such file"))
         else:
-            yield Finding(rule, source, line, target, f"{target}: no such file; closest: {', '.join(near[:3])}")
-    for links in wanted.values():
-        first, sources = min(links), len({link.source for link in links})
-        name = stem(first.file)
-        if sources >= WANTED_BY and name and not re.search(_EXTENSION, name):
-            yield Finding("missing-note", first.source, first.line, name, f"{name}: linked from {sources} notes")
+            meant, near = file_meant(store, link), [path for path in similar(file) if path != source]
+            fault = f"means {meant}" if meant else f"no such file; closest: {', '.join(near[:3])}"
+            findings.append(Finding("broken-link", source, line, target, f"{target}: {fault}", bool(meant)))
+    return [*findings, *chain.from_iterable(unwritten.values()), *_missing_notes(unwritten)]
+
+
+def _missing_notes(unwritten: dict[str, list[Finding]]) -> Iterator[Finding]:
+    for _, group in groupby(sorted(unwritten, key=link_name), link_name):
+        files = list(group)
+        sources = len({finding.path for file in files for finding in unwritten[file]})
+        first, name = min((min(unwritten[file]), stem(file)) for file in files)
+        if sources >= _WANTED_BY and name and not re.search(_EXTENSION, name):
+            yield Finding("missing-note", first.path, first.line, name, f"{name}: linked from {sources} notes")
+
+
+def broken_fragments(store: Store) -> Iterator[Finding]:
+    for rule, noun in (("broken-heading", "heading"), ("broken-block", "block")):
+        for link in store.links(rule):
+            if link.source in store.catalog.private_paths():
+                yield Finding(rule, link.source, link.line, "", _PRIVATE_LINK)
+            else:
+                meant = store.checker.heading_meant(link, store.checker.locate(link)[0])
+                fault = f"means #{meant}" if meant else f"no such {noun}"
+                yield Finding(rule, link.source, link.line, link.target, f"{link.target}: {fault}", bool(meant))
 
 
 def file_meant(store: Store, link: CheckedLink) -> str:
@@ -116,7 +130,7 @@ def _folders_agree(link: CheckedLink, path: str) -> bool:
 
 def orphans(store: Store) -> Iterator[Finding]:
     """One of the user's notes also must link to nothing, as in Obsidian's graph: a category or a base may list it."""
-    linked = {path for link, path, _ in store.followed if path != link.source}
+    linked = {path for link, path, _ in store.unstored_answers if path != link.source}
     query = """SELECT doctor_files.path, EXISTS (SELECT 1 FROM doctor_links
             WHERE source = doctor_files.path AND resolved IS NOT source AND NOT source GLOB 'memory/*')
         FROM doctor_files WHERE is_subject AND path BETWEEN ? AND ?
@@ -138,23 +152,20 @@ def twin_findings(store: Store) -> Iterator[Finding]:
     by_text = {pair for pair, count in shared_prints.items() if 2 * count > PRINTS}
     reported = set()
     for pair in sorted(by_title | by_text):
-        if pair[1] in reported or _differ_by_project_or_number(store, pair):
-            continue
-        first, second = map(store.note, pair)
-        if not first or not second or _are_related(first, second):
+        first, second = map(store.subject, pair)
+        if second.path in reported or _differ_by_project_or_number(first, second):
             continue
         # A day's closeouts may give one reason for several decisions. Those notes are left alone on that day.
-        days = list(map(store.recorded, pair))
+        days = first.recorded, second.recorded
         is_fresh = all(days) and max(days) == store.vault.context.today
-        if pair in by_title and _have_one_title(first, second, store.everywhere):
-            what = "title"
-        elif pair in by_text and not is_fresh and _have_one_text(first, second):
-            what = "content"
-        else:
+        has_title = pair in by_title and _have_one_title(first, second, store.everywhere)
+        one, other = map(store.note, pair) if has_title or (pair in by_text and not is_fresh) else (None, None)
+        if not one or not other or _are_related(one, other) or not (has_title or _have_one_text(one, other)):
             continue
         is_one_file = len({os.path.realpath(store.vault.file(path)) for path in pair}) == 1
         if not is_one_file and not any(map(store.is_retired, pair)):
             reported.add(second.path)
+            what = "title" if has_title else "content"
             yield Finding(f"duplicate-{what}", second.path, 1, first.path, f"nearly the same {what} as {first.path}")
 
 
@@ -169,17 +180,16 @@ def empty_twins(store: Store) -> Iterator[Finding]:
 
 
 def _pairs(store: Store, kind: str, everywhere: bool) -> Iterator[tuple[str, str]]:
-    query = f"""SELECT group_concat(path, '//') FROM doctor_keys WHERE kind = ? AND (? OR path GLOB 'memory/*')
-        GROUP BY key HAVING count(*) BETWEEN 2 AND {_MOST_SHARING}"""
-    for (paths,) in store.db.execute(query, (kind, everywhere)):
-        yield from combinations(sorted(paths.split("//")), 2)
+    query = f"""SELECT group_concat(path, '//') FROM doctor_shared CROSS JOIN doctor_keys USING (kind, key)
+        WHERE kind = ? AND (? OR path GLOB 'memory/*')
+        GROUP BY doctor_shared.key HAVING count(*) BETWEEN 2 AND {_MOST_SHARING}"""
+    groups = store.db.execute(query, (kind, everywhere))
+    return chain.from_iterable(combinations(sorted(paths.split("//")), 2) for (paths,) in groups)
 
 
-def _differ_by_project_or_number(store: Store, pair: tuple[str, str]) -> bool:
-    """The index tells this, which spares reading most pairs."""
-    projects, titles = zip(*store.db.execute("SELECT project, title FROM notes WHERE path IN (?, ?)", pair))
-    one, other = (re.findall(r"\d+", title) for title in titles)
-    return (all(projects) and len(set(projects)) > 1) or one != other
+def _differ_by_project_or_number(first: Subject, second: Subject) -> bool:
+    one, other = (re.findall(r"\d+", subject.title) for subject in (first, second))
+    return "" != first.project != second.project != "" or one != other
 
 
 def _are_related(first: Note, second: Note) -> bool:
@@ -188,20 +198,20 @@ def _are_related(first: Note, second: Note) -> bool:
     return link_name(first.path) in related or link_name(second.path) in related
 
 
-def _have_one_title(first: Note, second: Note, everywhere: bool) -> bool:
+def _have_one_title(first: Subject, second: Subject, everywhere: bool) -> bool:
     """Our titles name a subject. The user's may name a book and its film, or be the first heading of a template."""
     if _differ_by_acronym(first, second) or _differ_by_acronym(second, first):
         return False
     ours = is_memory_note(first.path) + is_memory_note(second.path)
     kinds = {note.type if note.type in ("decision", "bug") else "" for note in (first, second)}
-    if ours + everywhere >= 2 and len(kinds) == 1 and nearly_same(title_terms(first), title_terms(second)):
+    if ours + everywhere >= 2 and len(kinds) == 1 and nearly_same(title_terms(first.title), title_terms(second.title)):
         return True
     is_beside = first.path.rpartition("/")[0] == second.path.rpartition("/")[0]
     names = ((stem(first.path), stem(second.path)), (first.title, second.title))
     return is_beside and any(one != other and singular(one) == singular(other) for one, other in names)
 
 
-def _differ_by_acronym(first: Note, second: Note) -> bool:
+def _differ_by_acronym(first: Subject, second: Subject) -> bool:
     """The last letter of HTTPS or https makes no plural, as that of APIs does."""
     acronyms = re.findall(r"\b(?:[A-Z]{2,}S|[b-df-hj-np-tv-xz]{3,}s)\b", f"{stem(first.path)} {first.title}")
     words = re.findall(r"\w+", f"{stem(second.path)} {second.title}".lower())

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from obsidian_memory.markdown.code_fences import blank, fence_spans
 from obsidian_memory.markdown.dates import parse_date
@@ -36,7 +36,9 @@ from obsidian_memory.secrets.scan import mask
 from obsidian_memory.upkeep.doctor.findings import Finding, is_claim, is_memory_note
 from obsidian_memory.upkeep.doctor.links import LinkChecker, checked_links
 from obsidian_memory.vault import layout
-from obsidian_memory.vault.edit import Outcome
+
+if TYPE_CHECKING:
+    from obsidian_memory.vault.edit import Outcome
 
 # OpenClaw loads the first 20,000 characters of MEMORY.md, and Claude Code the first 200 lines.
 MEMORY_CHARACTERS = 20_000
@@ -68,7 +70,7 @@ def check_written(outcome: Outcome, resolver: Resolver) -> list[Finding]:
     for path in paths:
         if resolver.resolve("/" + path, "") != path:
             resolver.add(path)
-    checker = LinkChecker(vault, resolver, read)
+    checker = LinkChecker(vault, resolver.resolve, read)
     findings: list[Finding] = []
     for path in paths:
         whole = read(path) if path.endswith(".md") and is_memory_note(path) and not layout.is_unreviewed(path) else None

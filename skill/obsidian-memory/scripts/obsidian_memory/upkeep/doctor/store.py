@@ -1,8 +1,8 @@
 """Doctor's tables in the vault's index. They are filled when doctor runs, from the text that the index holds.
 
 When the index drops a note, because it changed, left or turned private, a trigger drops its rows here too. A link is
-looked at again only while it is not known to work, and a file that comes or goes makes that unknown for its name.
-Each file is filed under keys, so that what a link meant and which notes are twins are both look-ups.
+looked up again only when a file of its name comes, goes or changes. Each file is filed under keys, so that what a link
+meant and which notes are twins are both look-ups.
 """
 
 from __future__ import annotations
@@ -13,8 +13,9 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
+from itertools import chain, filterfalse
 from sqlite3 import Connection
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 from obsidian_memory.index.catalog import Catalog
 from obsidian_memory.index.repository import read_renames
@@ -41,26 +42,37 @@ from obsidian_memory.vault.vault import Vault, read_within_limit
 T = TypeVar("T")
 NAMESAKES = 8
 
+_IS_FILED = "EXISTS (SELECT 1 FROM doctor_keys WHERE kind = {0}.kind AND key = {0}.key)"
+_DOUBT_LINKS = "UPDATE doctor_links SET resolved = NULL, rule = NULL WHERE rule IS NOT NULL AND name ="
 _SCHEMA = [
-    # `is_compared` tells whether a subject has its keys for twins. The user's own notes get them only with --all.
-    "TABLE doctor_files (path TEXT PRIMARY KEY, is_note, is_subject, is_compared, recorded) WITHOUT ROWID",
+    # An attachment has no `note`. `is_compared` tells whether a subject has all its keys for twins.
+    "TABLE doctor_files (path TEXT PRIMARY KEY, name, note, is_subject, is_compared, title, type, project, recorded)",
     "TABLE doctor_findings (rule, path TEXT, line, target, message, fixable)",
-    # `resolved` is the file that a link is known to lead to, fragment and all; else NULL.
-    "TABLE doctor_links (source TEXT, line, form, target, file, fragment, is_embed, name, resolved)",
+    # `resolved` and `rule` are the answer of `LinkChecker.look_up`. While it is not known, `rule` is NULL.
+    "TABLE doctor_links (source TEXT, line, form, target, file, fragment, is_embed, resolved, rule, name)",
     "TABLE doctor_keys (kind, key, path TEXT, PRIMARY KEY (kind, key, path)) WITHOUT ROWID",
-    "INDEX doctor_attachments ON doctor_files (path) WHERE NOT is_note",
+    # The keys that several files have, or had. Twins are sought only among these.
+    "TABLE doctor_shared (kind, key, PRIMARY KEY (kind, key)) WITHOUT ROWID",
+    "INDEX doctor_files_by_name ON doctor_files (name)",
+    "INDEX doctor_files_by_note ON doctor_files (note)",
     "INDEX doctor_findings_by_path ON doctor_findings (path)",
     "INDEX doctor_findings_by_rule ON doctor_findings (rule, target)",
     "INDEX doctor_links_by_source ON doctor_links (source)",
-    "INDEX doctor_links_by_target ON doctor_links (resolved, source)",
-    "INDEX doctor_links_by_name ON doctor_links (name)",
+    "INDEX doctor_links_by_target ON doctor_links (resolved, source) WHERE resolved IS NOT NULL",
+    "INDEX doctor_links_by_name ON doctor_links (name) WHERE rule IS NOT NULL",
+    "INDEX doctor_links_by_rule ON doctor_links (rule)",
     "INDEX doctor_keys_by_path ON doctor_keys (path)",
     "TRIGGER doctor_follows AFTER DELETE ON notes BEGIN DELETE FROM doctor_files WHERE path = old.path; END",
-    """TRIGGER doctor_forgets AFTER DELETE ON doctor_files BEGIN
+    f"""TRIGGER doctor_shares BEFORE INSERT ON doctor_keys WHEN {_IS_FILED.format("new")}
+        BEGIN INSERT OR IGNORE INTO doctor_shared VALUES (new.kind, new.key); END""",
+    f"""TRIGGER doctor_unshares AFTER DELETE ON doctor_keys WHEN NOT {_IS_FILED.format("old")}
+        BEGIN DELETE FROM doctor_shared WHERE kind = old.kind AND key = old.key; END""",
+    f"TRIGGER doctor_learns AFTER INSERT ON doctor_files BEGIN {_DOUBT_LINKS} new.name; END",
+    f"""TRIGGER doctor_forgets AFTER DELETE ON doctor_files BEGIN
         DELETE FROM doctor_findings WHERE path = old.path;
         DELETE FROM doctor_keys WHERE path = old.path;
         DELETE FROM doctor_links WHERE source = old.path;
-        UPDATE doctor_links SET resolved = NULL WHERE resolved = old.path; END""",
+        {_DOUBT_LINKS} old.name; END""",
 ]
 
 Key = tuple[str, object]
@@ -73,6 +85,16 @@ _MAX_TITLE_WORDS = 24
 # Comments, headings, addresses and a template's commands: what notes share without saying the same.
 _NOT_PROSE = r"(?ms)%%.*?%%|<!--(?:(?!<!--).)*?-->|<%(?:(?!<%).)*?%>|^#{1,6} [^\n]*|https?://\S+"
 _FIELD_LINE = r"(?m)^[A-Z][a-z ]{2,13}: .*"
+
+
+class Subject(NamedTuple):
+    """What twins are first compared by. `recorded` is the day on which a closeout last wrote the note, or ""."""
+
+    path: str
+    title: str
+    type: str
+    project: str
+    recorded: str
 
 
 def read_store(vault: Vault, everywhere: bool, query: Callable[[Store], T]) -> T:
@@ -91,6 +113,8 @@ class Store:
         self.catalog = Catalog(db, vault.context.today)
         self.catalog.load_claims()
         self.note = lru_cache(256)(self._read_note)
+        self._namesakes = lru_cache(4096)(self._read_namesakes)
+        self._unstored: dict[str, list[str]] = {}
         # A run that is cut short must not leave a note half recorded.
         db.execute("SAVEPOINT doctor")
         try:
@@ -98,13 +122,11 @@ class Store:
         except BaseException:
             db.execute("ROLLBACK TO doctor")
             raise
+        self.checker = LinkChecker(vault, self._resolve, self.note)
+        self.unstored_answers = self._look_up_links()
         self.copies = dict(db.execute("SELECT path, copy_of FROM parts WHERE copy_of != ''"))
         named = [*scan.others, *self.catalog.private_paths()]
         self.copies.update((path, original) for path in named if (original := layout.conflict_original(path)))
-
-    @cached_property
-    def checker(self) -> LinkChecker:
-        return LinkChecker(self.vault, Resolver(self.scan.files()), self.note)
 
     @cached_property
     def repository(self) -> str | None:
@@ -124,23 +146,29 @@ class Store:
         query = f"SELECT path FROM doctor_keys WHERE kind = 'name' AND key = ? LIMIT {NAMESAKES}"
         return [path for (path,) in self.db.execute(query, (loose_key(name),))]
 
-    def recorded(self, path: str) -> str:
-        """The day on which a closeout last wrote a note, or ""."""
-        return str(self.db.execute("SELECT recorded FROM doctor_files WHERE path = ?", (path,)).fetchone()[0])
+    def subject(self, path: str) -> Subject:
+        query = "SELECT path, title, type, project, recorded FROM doctor_files WHERE path = ?"
+        return Subject(*self.db.execute(query, (path,)).fetchone())
 
-    @cached_property
-    def followed(self) -> list[tuple[CheckedLink, str | None, str]]:
-        """Every link that the tables do not know to work, with its file and the rule that it breaks."""
-        followed, working = [], []
-        for row in self.db.execute("SELECT rowid, * FROM doctor_links WHERE resolved IS NULL").fetchall():
-            link = CheckedLink(*row[1:8])
-            path, rule = self.checker.follow(link)
-            if path and not rule and self._can_hold(path):
-                working.append((path, link_name(path), row[0]))
+    def links(self, rule: str) -> Iterator[CheckedLink]:
+        """Those that break a rule, excused or not."""
+        query = "SELECT source, line, form, target, file, fragment, is_embed FROM doctor_links WHERE rule = ?"
+        unstored = (link for link, _, broken in self.unstored_answers if broken == rule)
+        return chain(map(CheckedLink._make, self.db.execute(query, (rule,))), unstored)
+
+    def _look_up_links(self) -> list[tuple[CheckedLink, str | None, str]]:
+        """Store the answers that are not known. Returns those that cannot be stored."""
+        stored, unstored = [], [(link, *self.checker.look_up(link)) for link in self._unstored_links()]
+        for *row, name, number in self.db.execute("SELECT *, rowid FROM doctor_links WHERE rule IS NULL").fetchall():
+            link = CheckedLink._make(row[:7])
+            path, rule = self.checker.look_up(link)
+            # A "?" may start a query, so such a link has two names.
+            if name in self._unstored or "?" in link.file:
+                unstored.append((link, path, rule))
             else:
-                followed.append((link, path, rule))
-        self.db.executemany("UPDATE doctor_links SET resolved = ?, name = ? WHERE rowid = ?", working)
-        return followed + [(link, *self.checker.follow(link)) for link in self._unstored_links()]
+                stored.append((path, rule, number))
+        self.db.executemany("UPDATE doctor_links SET resolved = ?, rule = ? WHERE rowid = ?", stored)
+        return unstored
 
     def _unstored_links(self) -> Iterator[CheckedLink]:
         """Nothing of a private note may be stored, and the index does not follow canvases."""
@@ -153,8 +181,12 @@ class Store:
                     targets = canvas_targets(read_within_limit(self.vault.file(path)))
                     yield from (CheckedLink(path, 1, MENTION, target, target) for target in targets)
 
-    def _can_hold(self, path: str) -> bool:
-        return is_unicode(path) and path not in self.scan.withheld and not layout.is_view(path)
+    def _resolve(self, file: str, source: str) -> str | None:
+        return self._namesakes(_filed_name(file)).resolve(file, source)
+
+    def _read_namesakes(self, name: str) -> Resolver:
+        rows = self.db.execute("SELECT path FROM doctor_files WHERE name = ?", (name,)) if is_unicode(name) else ()
+        return Resolver([*(path for (path,) in rows), *self._unstored.get(name, ())])
 
     def _read_note(self, path: str) -> Note | None:
         text, _ = self._read_text(path)
@@ -176,25 +208,36 @@ class Store:
         db = self.db
         for statement in _SCHEMA:
             db.execute("CREATE " + statement.replace(" ", " IF NOT EXISTS ", 1))
+        self._update_attachments()
+        # The index numbers its notes in rising order, and gives a changed note a new number.
+        (last,) = db.execute("SELECT max(note) FROM doctor_files").fetchone()
+        notes = db.execute("SELECT id, path FROM notes WHERE id > ?", (last or 0,)).fetchall()
+        for number, path in progress(notes, "Checking"):
+            self._add_note(number, path)
+            self._add_keys(path, self._disputed_facts(path, bool(last)) if is_memory_note(path) else ())
         if self.everywhere:
-            db.execute("DELETE FROM doctor_files WHERE is_subject AND NOT is_compared")
-        present = set(filter(self._can_hold, self.scan.others + self.scan.placeholders))
-        known = {path for (path,) in db.execute("SELECT path FROM doctor_files WHERE NOT is_note")}
-        self.scan.withheld.update(named_with_secrets(sorted(present - known)) if present - known else ())
-        present -= self.scan.withheld
-        db.executemany("DELETE FROM doctor_files WHERE path = ?", [(path,) for path in known - present])
-        notes = [path for (path,) in db.execute("SELECT path FROM notes EXCEPT SELECT path FROM doctor_files")]
-        new = [*notes, *(present - known)]
-        db.executemany("UPDATE doctor_links SET resolved = NULL WHERE name = ?", [(link_name(path),) for path in new])
-        for path in present - known:
-            db.execute("INSERT OR IGNORE INTO doctor_files VALUES (?, 0, 0, 0, '')", (path,))
-            self._add_keys(path, _file_keys(path))
-        is_first = not db.execute("SELECT 1 FROM doctor_files WHERE is_note").fetchone()
-        for path in progress(notes, "Checking"):
-            self._add_note(path)
-            self._add_keys(path, self._disputed_facts(path, not is_first) if is_memory_note(path) else ())
+            query = "SELECT path FROM doctor_files WHERE is_subject AND NOT is_compared"
+            for (path,) in progress(db.execute(query).fetchall(), "Comparing"):
+                self._add_keys(path, _twin_keys(Note(path, blank_block(self._read_text(path)[0] or "")), True))
+                db.execute("UPDATE doctor_files SET is_compared = 1 WHERE path = ?", (path,))
 
-    def _add_note(self, path: str) -> None:
+    def _update_attachments(self) -> None:
+        """Some names must not be stored: one that holds a secret, and a view's, which may be a private fact's words."""
+        db, scan = self.db, self.scan
+        others = {*scan.others, *scan.placeholders}
+        present = {path for path in others if is_unicode(path) and not layout.is_view(path)}
+        known = {path for (path,) in db.execute("SELECT path FROM doctor_files WHERE note IS NULL")}
+        scan.withheld.update(named_with_secrets(sorted(present - known)) if present - known else ())
+        present -= scan.withheld
+        db.executemany("DELETE FROM doctor_files WHERE path = ?", [(path,) for path in known - present])
+        for path in present - known:
+            db.execute("INSERT OR IGNORE INTO doctor_files (path, name) VALUES (?, ?)", (path, _filed_name(path)))
+            self._add_keys(path, _file_keys(path))
+        for path in (others - present).union(scan.withheld, filterfalse(is_unicode, scan.unreadable)):
+            self._unstored.setdefault(_filed_name(path), []).append(path)
+        db.executemany(f"{_DOUBT_LINKS} ?", [(name,) for name in self._unstored if is_unicode(name)])
+
+    def _add_note(self, number: int, path: str) -> None:
         text, findings = self._read_text(path)
         note = Note(path, blank_block(text or ""))
         is_checked = not (text is None or note.private or layout.is_unreviewed(path) or text.startswith(REPORT_MARK))
@@ -204,11 +247,12 @@ class Store:
             findings += [*property_findings(note, self.vault.frontmatter), *text_findings(note), *source_findings(note)]
             findings += pending_findings(note) if is_memory_note(path) else ()
             findings += encoding_findings(self.vault, path) if "\ufffd" in note.text else ()
-            links = ((*link, link_name(link.file)) for link in checked_links(path, note.text))
-            self.db.executemany("INSERT INTO doctor_links VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)", links)
-            self._add_keys(path, _note_keys(note, subject, is_compared))
-        row = (path, subject, is_compared, recorded_on(note) if subject else "")
-        self.db.execute("INSERT INTO doctor_files VALUES (?, 1, ?, ?, ?)", row)
+            links = ((*link, _filed_name(link.file)) for link in checked_links(path, note.text))
+            self.db.executemany("INSERT INTO doctor_links VALUES (?, ?, ?, ?, ?, ?, ?, NULL, NULL, ?)", links)
+            self._add_keys(path, [*_name_keys(note), *(_twin_keys(note, is_compared) if subject else ())])
+        about = (note.title, note.type, note.project, recorded_on(note)) if subject else ("",) * 4
+        row = (path, _filed_name(path), number, subject, is_compared, *about)
+        self.db.execute("INSERT OR REPLACE INTO doctor_files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
         self.db.executemany("INSERT INTO doctor_findings VALUES (?, ?, ?, ?, ?, ?)", findings)
 
     def _add_keys(self, path: str, filed: Iterable[Key]) -> None:
@@ -221,6 +265,11 @@ class Store:
             pairs: list[tuple[Record, Record]] = [(fact, newer) for newer in standing.disputers(fact)]
             pairs += [(older, fact) for older in standing.disputed_by(fact)] if with_earlier else []
             yield from (("disputed", f"{cast(Part, older).id}, {cast(Part, newer).id}") for older, newer in pairs)
+
+
+def _filed_name(path: str) -> str:
+    """What a file has in common with every link that can lead to it, a built site's `a.html` for `a.md` included."""
+    return link_name(link_name(path).removesuffix(".html"))
 
 
 def encoding_findings(vault: Vault, path: str) -> list[Finding]:
@@ -258,12 +307,16 @@ def _file_keys(path: str) -> Iterator[Key]:
     yield from (("name", loose_key(name)) for name in {stem(path), bare, export_id(path)} if name)
 
 
-def _note_keys(note: Note, is_subject: bool, is_compared: bool) -> Iterator[Key]:
+def _name_keys(note: Note) -> Iterator[Key]:
     yield from _file_keys(note.path)
     yield from (("name", loose_key(name)) for name in (note.title, *note.aliases))
     if not note.text.strip():
         yield "empty", loose_key(stem(note.path))
-    if not is_subject or not note.body.strip() or note.type == "project":
+
+
+def _twin_keys(note: Note, is_compared: bool) -> Iterator[Key]:
+    """The user's own notes are compared only with their neighbours, until --all asks for more."""
+    if not note.body.strip() or note.type == "project":
         return
     folder = note.path.rpartition("/")[0]
     yield from (("neighbour", _checksum(f"{folder}/{singular(name)}")) for name in {stem(note.path), note.title})
@@ -285,13 +338,13 @@ def _without_plural(ending: re.Match[str]) -> str:
     return "" if is_sibilant or ending[0] == "s" else "e"
 
 
-def title_terms(note: Note) -> frozenset[str]:
-    return content_words(note.title) or frozenset([title_key(note.title)])
+def title_terms(title: str) -> frozenset[str]:
+    return content_words(title) or frozenset([title_key(title)])
 
 
 def _title_keys(note: Note) -> Iterator[int]:
     """One for each way in which `nearly_same` lets our titles differ: not at all, by one more word, or by a typo."""
-    sums = {word: _checksum(word) for word in title_terms(note)}
+    sums = {word: _checksum(word) for word in title_terms(note.title)}
     whole = sum(sums.values())
     yield whole
     for word in filter(str.isalpha, sums if is_memory_note(note.path) and len(sums) <= _MAX_TITLE_WORDS else ()):
