@@ -99,10 +99,20 @@ def test_a_submodule_and_the_folder_above(cli, vault, in_force):
         ("pom.xml", "<parent><artifactId>no</artifactId></parent><artifactId>kiln</artifactId>", "kiln"),
         ("package.json", '{"author": {"name": "no"}, "name": "{{name}}"}', ""),
         ("package.json", "[", ""),
+        ("setup.cfg", "[tool]\nname = no\n[metadata]\r\nauthor_name = no\r\nname = kiln\r\n", "kiln"),
+        ("setup.cfg", "[metadata]\nname: kiln", "kiln"),
+        ("setup.cfg", "[metadata]\nname = attr: kiln.NAME\n[flake8]\nname = no\n", ""),
+        ("setup.py", 'setup(\n  ext_modules=[Extension(name="no")],\n  name="kiln",\n)', "kiln"),
     ],
 )
 def test_a_manifest_gives_the_name(tmp_path, file, text, name):
     assert manifest_name(str(write_files(tmp_path, {file: text}))) == name
+
+
+def test_a_setup_cfg_makes_a_project_only_if_it_names_one(cli, vault):
+    code = write_files(cli.home / "code", {"setup.cfg": "[flake8]\n", "a/setup.cfg": "[metadata]\nname = kiln\n"})
+    work(cli, code / "a")
+    assert pages(vault) == ["kiln"]
 
 
 def test_a_name_that_is_nearly_known_is_pointed_out(cli, vault):

@@ -1,5 +1,6 @@
 """An edit changes only its own span, stays inside the vault, and can be undone."""
 
+import hashlib
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -7,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from backup_support import unreadable
 from support import read, sections, snapshot, write_files
+
+from obsidian_memory.vault import edit
 
 DAY = "memory/2031-04-09.md"
 OLD = "memory/decisions/Old way.md"
@@ -86,6 +89,14 @@ def test_nothing_is_written_through_a_link_that_leaves_the_vault(cli, name):
     assert snapshot(outside, skip=()) == {"note.md": b"Theirs\n"}
 
 
+@posix
+def test_a_journal_that_is_a_link_to_notes_does_not_take_them_along(cli, vault):
+    write_files(vault, {"diary/Monday.md": "Mine\n"})
+    os.symlink(vault / "diary", vault / ".obsidian-memory/journal")
+    assert "Remove the link" in cli("remember", "Gas is dear", code=1).stderr
+    assert read(vault / "diary/Monday.md") == "Mine\n"
+
+
 def test_a_planted_journal_cannot_reach_outside(cli, vault):
     plan = '{"label": "x", "steps": [["../escaped.md", "a", null]], "folders": []}'
     write_files(vault / ".obsidian-memory/journal", {"plan.json": plan, "0.old": "Planted"})
@@ -145,6 +156,14 @@ def test_undo_refuses_after_an_edit(cli, vault):
     before = snapshot(vault)
     assert f"edited since: {DAY}" in cli("undo", code=1).stderr
     assert snapshot(vault) == before
+
+
+@pytest.mark.parametrize("size", [0, 100, edit.CHUNK + 1])
+def test_a_digest_is_sha256_at_any_size(tmp_path, monkeypatch, size):
+    monkeypatch.setattr(edit, "_bytes_hashed", 0)
+    data = b"k" * size
+    file = write_files(tmp_path, {"a": data}) / "a"
+    assert edit.file_digest(str(file)) == edit.digest_of(data) == hashlib.sha256(data).hexdigest()
 
 
 def test_history_is_bounded(cli, vault):

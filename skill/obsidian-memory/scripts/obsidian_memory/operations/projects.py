@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+import os
+
 from obsidian_memory.markdown.note import Note, stem
 from obsidian_memory.markdown.titles import file_name, title_key
 from obsidian_memory.operations.draft import Draft
 from obsidian_memory.vault import layout
-from obsidian_memory.vault.context import relative
+from obsidian_memory.vault.context import is_inside, relative
 from obsidian_memory.vault.project import (
     Place,
     Repository,
     is_named,
     near_projects,
-    package_page,
     page_named,
-    page_of,
-    portable_path,
+    pages_at,
     project_pages,
     relatives,
 )
@@ -25,8 +25,7 @@ def ensure_project(draft: Draft, name: str, place: Place | None) -> str:
     """The page of the named project, else of the place, made if need be. "" when there is neither."""
     pages = _pages(draft)
     if place:
-        whole = page_of(draft.vault, place, pages)
-        part = package_page(place, whole, pages)
+        part, whole = pages_at(draft.vault, place, pages)
         package = place.package()
         if part and (not name or is_named(part, name)):
             return part.path
@@ -49,8 +48,7 @@ def ensure_project(draft: Draft, name: str, place: Place | None) -> str:
 def find_project(draft: Draft, name: str, place: Place | None) -> str:
     """The page that `ensure_project` would give, if it exists; else ""."""
     pages = _pages(draft)
-    whole = page_of(draft.vault, place, pages) if place else None
-    part = package_page(place, whole, pages) if place else None
+    part, whole = pages_at(draft.vault, place, pages) if place else (None, None)
     if part and (not name or is_named(part, name)):
         return part.path
     page = whole if not name or (place and _means(name, place, whole)) else page_named(pages, name)
@@ -60,13 +58,16 @@ def find_project(draft: Draft, name: str, place: Place | None) -> str:
 def claim(draft: Draft, path: str, place: Place) -> None:
     """Tie a page to a place, so that any clone, worktree or renamed folder finds it."""
     if not isinstance(place, Repository):
-        if draft.note(path).field("folder") != portable_path(place):
-            draft.set_field(path, "folder", portable_path(place))
+        home = os.path.realpath(place.context.home)  # A page does not give away the user's name.
+        folder = f"~/{relative(place.root, home)}" if is_inside(place.root, home) else place.root.replace(os.sep, "/")
+        if draft.note(path).field("folder") != folder:
+            draft.set_field(path, "folder", folder)
         return
-    for key, value in (("remote", place.remote), ("root_commit", place.root_commit(may_run_git=True))):
-        if value:
+    page = draft.note(path)
+    for key, value in (("remote", place.remote), ("root_commit", place.root_commit)):
+        if value and value not in page.list_field(key):
             draft.add_to_field(path, key, [value])
-    if not is_named(draft.note(path), place.name, place.owner):
+    if not is_named(page, place.name, place.owner):
         draft.add_to_field(path, "aliases", [place.name])
 
 
@@ -92,10 +93,11 @@ def _ensure_whole(draft: Draft, place: Place, page: Note | None, pages: list[Not
     path = page.path if page else _create(draft, [name] if name else place.names(), place.owner)
     if not page or not draft.in_git:  # In git, two branches that both changed the page would conflict.
         claim(draft, path, place)
-    if isinstance(place, Repository):
-        if not page and any(place.remote in other.list_field("remote") for other in pages):
-            draft.add_to_field(path, "remote", place.remotes())  # Its origin alone does not tell it from the other.
-        draft.edit.afterwards.append(lambda: place.note_project(stem(path)))
+    if not isinstance(place, Repository):
+        return path
+    draft.edit.afterwards.append(lambda: place.note_visit(stem(path)))
+    if not page and any(place.remote in other.list_field("remote") for other in pages):
+        draft.add_to_field(path, "remote", place.remotes())  # Its origin alone does not tell it from the other.
     if not page and (kin := [other for other in relatives(place, pages) if not other.private]):
         draft.edit.remark(
             f'"{stem(path)}" is kept apart from "{stem(kin[0].path)}", which has the same first commit; '

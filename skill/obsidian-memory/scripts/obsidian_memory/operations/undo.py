@@ -15,15 +15,15 @@ from typing import NamedTuple
 from obsidian_memory.errors import Failure, Refused
 from obsidian_memory.markdown.note import Note, stem
 from obsidian_memory.markdown.properties import Properties
-from obsidian_memory.markdown.text import decode, encode_like
+from obsidian_memory.markdown.text import decode, encode_like, read_text
 from obsidian_memory.model.view_block import with_block
 from obsidian_memory.operations.draft import Draft
 from obsidian_memory.operations.writing import update_views, with_draft
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import Context, is_inside
 from obsidian_memory.vault.discover import find_vault, scratch_vault, vaults_in_reach
-from obsidian_memory.vault.edit import Content, Edit, Outcome, file_digest, held
-from obsidian_memory.vault.journal import Author, Journal, Plan, Step, author_of
+from obsidian_memory.vault.edit import Content, Edit, Outcome, file_digest, held, on_disk
+from obsidian_memory.vault.journal import Journal, Plan, Step, author_of
 from obsidian_memory.vault.vault import Vault
 from obsidian_memory.vault.write import write
 
@@ -47,63 +47,57 @@ def undo(context: Context, workspace: str | None, use_global: bool, *, redo: boo
             return Undone("an unfinished write", "", [write(vault, "", lambda edit: None, dry_run=dry_run)])
     history = {vault: [plan for plan in Journal(vault.root).plans() if plan.is_undone == redo] for vault in reach}
     plans = sorted((plan for vault in searched for plan in history[vault]), key=lambda plan: plan.time)
-    own = [plan for plan in plans if _is_own(plan.author, author_of(context))]
-    if not own:
+    caller = author_of(context)
+    last = next((plan for plan in reversed(plans) if _is_own(plan, *caller)), None)
+    if not last:
         remark = f"there is no write to {'redo' if redo else 'undo'}"
         if plans and plans[-1].author:
-            remark += f" from here; the last one was made in {plans[-1].author.folder}"
+            remark += f" from here; the last one was made in {plans[-1].author[1]}"
         return Undone("", "", [Outcome(named, [], [remark], "" if dry_run else None)])
-    last = own[-1]
-    parts = {vault: [plan for plan in history[vault] if plan.id == last.id] for vault in reach}
-    jobs = [(vault, parts[vault][0].label, partial(_invert, plans=parts[vault])) for vault in reach if parts[vault]]
+    labels = {vault: plan.label for vault in reach for plan in reversed(history[vault]) if plan.id == last.id}
+    invert = partial(with_draft, plan=partial(_invert, write_id=last.id, redo=redo))
     # Every vault is tried before any is changed, so that a refusal leaves them all as they were.
-    if dry_run or len(jobs) > 1:
-        outcomes = [write(*job, dry_run=True) for job in jobs]
+    if dry_run or len(labels) > 1:
+        outcomes = [write(vault, label, invert, dry_run=True) for vault, label in labels.items()]
     if not dry_run:
-        outcomes = [write(*job) for job in jobs]
-    return Undone(jobs[0][1], last.id, outcomes)
+        outcomes = [write(vault, label, invert) for vault, label in labels.items()]
+    return Undone(next(iter(labels.values())), last.id, outcomes)
 
 
 def _with_scratch(vaults: list[Vault]) -> list[Vault]:
     return list({vault.root: vault for vault in (*vaults, *map(scratch_vault, vaults))}.values())
 
 
-def _is_own(author: Author | None, caller: Author) -> bool:
+def _is_own(plan: Plan, worktree: str, folder: str) -> bool:
     """Within a worktree, only sibling packages are strangers. Format 1 did not record who wrote."""
-    if author is None:
-        return True
-    is_nested = is_inside(author.folder, caller.folder) or is_inside(caller.folder, author.folder)
-    return author.worktree == caller.worktree and is_nested
+    its_worktree, its_folder = plan.author or (worktree, folder)
+    return its_worktree == worktree and (is_inside(its_folder, folder) or is_inside(folder, its_folder))
 
 
-def _invert(edit: Edit, plans: list[Plan]) -> None:
-    with_draft(edit, lambda draft: _plan_inverse(draft, plans))
-
-
-def _plan_inverse(draft: Draft, plans: list[Plan]) -> None:
+def _invert(draft: Draft, write_id: str, redo: bool) -> None:
     edit = draft.edit
     history = Journal(edit.vault.root).plans()
-    if any(plan not in history for plan in plans):
+    edit.inverts = plans = [plan for plan in history if plan.id == write_id and plan.is_undone == redo]
+    if not plans:
         raise Refused("another undo came first.", "Run it again if you still want to.")
-    edit.inverts = plans
     later = [plan for plan in history[history.index(plans[0]) :] if plan not in plans and not plan.is_undone]
     last_written = {step.path: step.new for plan in history for step in plan.steps}
     # An old view may show a note that has since become private.
     is_exact = not later and not draft.catalog.private_paths()
     for plan in reversed(plans):
-        for number, step in enumerate(plan.steps):
-            found = _digest(edit, step.path)
+        for step in plan.steps:
+            found = edit.digest(step.path)
             if found == step.old or (not step.old and later and _is_needed(plan, step.path, later)):
                 continue
             if found == step.new:
-                edit.put(step.path, _saved(plan, number, "old"))
+                edit.put(step.path, _old_content(plan, step))
                 continue
             is_exact = False
             if layout.is_generated(step.path):
                 continue
             if step.path not in edit.planned and found != last_written[step.path]:
                 raise _cannot(plan, f"edited since: {step.path}", "Take that edit back first")
-            _take_back_lines(edit, plan, number, step)
+            _take_back_lines(edit, plan, step)
     if draft.in_git and all(layout.is_generated(path) for path in edit.planned):
         made = [step.path for plan in plans for step in plan.steps if layout.is_task_file(step.path) and step.new]
         if made:
@@ -115,45 +109,28 @@ def _plan_inverse(draft: Draft, plans: list[Plan]) -> None:
         update_views(draft, thorough=False, may_upgrade=False)
 
 
-def _digest(edit: Edit, path: str) -> str | None:
-    if path in edit.planned:
-        content = edit.planned[path]
-        return content.digest if content else None
-    return edit.expected.setdefault(path, file_digest(edit.locate(path)))
-
-
 def _is_needed(plan: Plan, path: str, later: list[Plan]) -> bool:
     """Whether later writes rest on a file that this one made: the vault's marker, or their project's page."""
     if path == layout.MARKER:
         raise _cannot(plan, f"the vault has been written to since ({later[-1].label})", "Undo that where it was done")
     if not path.startswith(layout.PROJECTS):
         return False
-    mention = re.compile(rf"(?:\[\[|/|project: ){re.escape(stem(path))}[]|)]")
-
-    def mentions(other: Plan, number: int, side: str) -> int:
-        return len(mention.findall(_saved_text(other, number, side) or ""))
-
-    return any(
-        mentions(other, number, "after") > mentions(other, number, "old")
-        for other in later
-        for number, step in enumerate(other.steps)
-        if not layout.is_generated(step.path)
-    )
+    mentions = re.compile(rf"(?:\[\[|/|project: ){re.escape(stem(path))}[]|)]").findall
+    versions = (_texts(step) for other in later for step in other.steps if not layout.is_generated(step.path))
+    return any(len(mentions(after or "")) > len(mentions(before or "")) for before, after in versions)
 
 
-def _take_back_lines(edit: Edit, plan: Plan, number: int, step: Step) -> None:
-    path = step.path
-    before, after = (_saved_text(plan, number, side) for side in ("old", "after"))
-    before = before if step.old else _frame(path, after)
-    after = after if step.new else _frame(path, before)
-    planned = edit.planned.get(path)
-    data = planned.read() if planned else edit.original(path)
-    merged = None
+def _take_back_lines(edit: Edit, plan: Plan, step: Step) -> None:
+    before, after = _texts(step)
+    before = before if step.old else _frame(step.path, after)
+    after = after if step.new else _frame(step.path, before)
+    planned = edit.planned.get(step.path)
+    data = planned.read() if planned else edit.original(step.path)
     if before is not None and after is not None and data is not None:
         merged = _apply_change(with_block(after, ""), with_block(before, ""), decode(data))
-    if merged is None or data is None:
-        raise _cannot(plan, f"a later write changed its lines in {path}", "Undo that one first, where it was made")
-    edit.put(path, held(encode_like(data, merged)))
+        if merged is not None:
+            return edit.put(step.path, held(encode_like(data, merged)))
+    raise _cannot(plan, f"a later write changed its lines in {step.path}", "Undo that one first, where it was made")
 
 
 def _frame(path: str, text: str | None) -> str | None:
@@ -213,24 +190,22 @@ def _compare(one: list[tuple[str, str]], other: list[tuple[str, str]]) -> Sequen
     return SequenceMatcher(None, [line for _, line in one], [line for _, line in other], autojunk=False)
 
 
-def _saved(plan: Plan, number: int, side: str) -> Content | None:
-    """A file as it was before or after a write. None where it did not exist."""
-    step, file = plan.steps[number], plan.copy_of(number, side)
-    digest = step.old if side == "old" else step.new
-    if not digest:
+def _old_content(plan: Plan, step: Step) -> Content | None:
+    if not step.old:
         return None
-    if file_digest(file) != digest:
+    content = on_disk(step.before)
+    if content.digest != step.old:
         raise Failure(f"the saved copy of {step.path} ({plan.label}) is damaged.", "Restore a backup.")
-    stat = os.stat(file)
-    return Content(lambda: open(file, "rb"), digest, stat.st_mode & 0o7777, stat.st_mtime_ns)
+    stat = os.stat(step.before)
+    return content._replace(mode=stat.st_mode & 0o7777, mtime_ns=stat.st_mtime_ns)
 
 
-def _saved_text(plan: Plan, number: int, side: str) -> str | None:
-    try:
-        content = _saved(plan, number, side) if plan.steps[number].path.endswith(".md") else None
-    except Failure:  # A very large write keeps no copy of its result.
-        return None
-    return decode(content.read()) if content else None
+def _texts(step: Step) -> list[str | None]:
+    """A note before and after a write. None where it did not exist, or where no sound copy of it is kept."""
+    return [
+        read_text(copy) if digest and step.path.endswith(".md") and file_digest(copy) == digest else None
+        for copy, digest in ((step.before, step.old), (step.after, step.new))
+    ]
 
 
 def _cannot(plan: Plan, cause: str, first: str) -> Refused:

@@ -6,7 +6,6 @@ import re
 import shlex
 
 from obsidian_memory.errors import Refused
-from obsidian_memory.markdown.note import Note
 from obsidian_memory.markdown.sections import find_sections, insert_block, without_items, without_spans
 from obsidian_memory.markdown.wording import PAGE_SECTIONS, spellings
 from obsidian_memory.model import project_page
@@ -15,7 +14,7 @@ from obsidian_memory.model.records import Record
 from obsidian_memory.operations.draft import Draft
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import relative
-from obsidian_memory.vault.git import repository_root, run_git
+from obsidian_memory.vault.git import ask, repository_root
 from obsidian_memory.vault.ignore_files import write_gitignore
 
 _ATTRIBUTES = ".gitattributes"
@@ -23,7 +22,7 @@ _MERGE_DRIVER = "".join(f"|/{re.escape(name)} merge=union" for name in ("memory/
 
 
 def needs_upgrade(draft: Draft) -> bool:
-    return draft.vault.is_marked and Note(layout.MARKER, draft.edit.read(layout.MARKER) or "").field("format") == "1"
+    return draft.vault.is_marked and draft.edit.marker.field("format") == "1"
 
 
 def upgrade(draft: Draft) -> None:
@@ -44,10 +43,7 @@ def name_tracked_views(draft: Draft) -> None:
     root = repository_root(draft.vault.root)
     # An index with text of the user's own stays in git, without its block.
     views = [layout.DURABLE.rstrip("/"), layout.VIEWS.rstrip("/"), *[layout.INDEX] * draft.index_is_only_ours()]
-    try:
-        listed = run_git(draft.vault.root, "ls-files", "-z", "--", *views).stdout.split("\0") if root else []
-    except FileNotFoundError:  # Git is not installed.
-        return
+    listed = ask(draft.vault.root, "ls-files", "-z", "--", *views).split("\0") if root else []
     if root and (tracked := [view for view in views if any(path.startswith(view) for path in listed)]):
         paths = shlex.join(relative(draft.vault.file(view), root) for view in tracked)
         draft.edit.remark(f"to stop tracking the views, run in {root}: git rm -r -q -f --cached {paths}")

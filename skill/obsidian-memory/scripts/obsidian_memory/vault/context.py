@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import errno
-import json
 import os
 import sys
 import time
+from collections.abc import Mapping
 
 from obsidian_memory.errors import Failure
 from obsidian_memory.markdown.text import read_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
     from typing import Any
 
 APP = "obsidian-memory"
@@ -63,7 +62,7 @@ class Context:
     def read_settings(self) -> dict[str, object]:
         """The user's own settings. No vault can change them."""
         try:
-            settings = json.loads(read_text(self.settings_path))
+            settings = _from_json(read_text(self.settings_path))
         except (FileNotFoundError, NotADirectoryError):
             return {}
         except ValueError as error:
@@ -76,7 +75,7 @@ class Context:
         settings = self.read_settings()
         try:
             if settings.get(name) != value:
-                save_private(self.settings_path, json.dumps({**settings, name: value}, indent=2) + "\n")
+                save_private(self.settings_path, to_json({**settings, name: value}, indent=2) + "\n")
         except OSError as error:
             if error.errno not in DENIED:
                 raise
@@ -87,7 +86,7 @@ class Context:
 
 def sandbox_hint(folder: str) -> str:
     """What to do when a write to a folder was denied."""
-    quoted = json.dumps(folder, ensure_ascii=False)
+    quoted = to_json(folder)
     return (
         f"Check its permissions. If a sandbox blocks it, allow the folder. Codex: --add-dir {quoted}, or "
         f"writable_roots = [{quoted}] under [sandbox_workspace_write] in config.toml. "
@@ -103,13 +102,34 @@ def read_optional(path: str) -> str:
         return ""
 
 
+def _from_json(text: str) -> Any:
+    import json  # It takes 1 ms to load, and a recall may meet no JSON at all.
+
+    return json.loads(text)
+
+
+def to_json(value: object, indent: int | None = None) -> str:
+    """Letters are not escaped, so that `forget --erase` finds them. The bytes of a name that is not UTF-8 are."""
+    import json
+
+    return json.dumps(value, indent=indent, ensure_ascii=False).encode(errors="backslashreplace").decode()
+
+
 def read_object(path: str) -> dict[str, Any]:
     """A JSON file that we can do without: one that is missing, damaged or no object reads as empty."""
     try:
-        value = json.loads(read_optional(path))
+        value = _from_json(text) if (text := read_optional(path)) else None
     except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}
+
+
+def list_folder(folder: str) -> list[str]:
+    """The names in a folder, sorted. One that is missing or cannot be read is empty."""
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []
 
 
 def make_private_folder(path: str) -> None:

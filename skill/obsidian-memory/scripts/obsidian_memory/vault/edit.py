@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import hashlib
 import io
 import os
 import re
-from collections.abc import Callable
+import sys
+from collections import namedtuple
+from contextlib import suppress
 from functools import cached_property
 from itertools import groupby
-from typing import IO, TYPE_CHECKING, NamedTuple
 
 from obsidian_memory.errors import Refused
 from obsidian_memory.markdown.note import Note
@@ -19,38 +19,44 @@ from obsidian_memory.secrets import evidence
 from obsidian_memory.secrets.scan import find_secrets, mask
 from obsidian_memory.secrets.values import KEY, LOGIN, is_public_name, name_kind
 from obsidian_memory.vault import layout
+from obsidian_memory.vault.context import list_folder
 from obsidian_memory.vault.git import ancestors, repository_root
 from obsidian_memory.vault.vault import Vault
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
+    from typing import IO, Any
 
     from obsidian_memory.vault.journal import Plan
 
+CHUNK = 1 << 18
+_OWN_SHA256 = "_sha2" if sys.version_info >= (3, 12) else "_sha256"
+_bytes_hashed = 0
 _MAX_ENV_BYTES = 1_000_000
 _SAMPLES = {"example", "sample", "template", "tmpl", "tpl", "dist", "defaults", "schema"}
 _SETTING = r"""(?mx) ^[\ \t\#]* (?:export\ +)? ([\w.-]+) [\ \t]*=[\ \t]* (?: "((?:[^"\\]|\\.)*)" | '([^']*)' | (.*) )"""
 
 
-class Content(NamedTuple):
+class Content(namedtuple("Content", "open digest mode mtime_ns", defaults=(None, None))):
     """A file's new bytes, opened only when they are needed. Without a mode, it keeps the one it has."""
 
     open: Callable[[], IO[bytes]]
     digest: str
-    mode: int | None = None
-    mtime_ns: int | None = None
+    mode: int | None
+    mtime_ns: int | None
 
     def read(self) -> bytes:
         with self.open() as stream:
             return stream.read()
 
 
-class Change(NamedTuple):
+class Change(namedtuple("Change", "path action")):
     path: str
     action: str  # created, updated or deleted
 
 
-class Outcome(NamedTuple):
+class Outcome(namedtuple("Outcome", "vault changes remarks diff")):
     """`remarks` are lines for the receipt. `diff` is None unless this was a dry run."""
 
     vault: Vault
@@ -59,8 +65,20 @@ class Outcome(NamedTuple):
     diff: str | None
 
 
+def _sha256(data: bytes) -> Any:
+    """Python's own is slower than hashlib's, but an ordinary write is hashed before OpenSSL would have loaded."""
+    global _bytes_hashed
+    _bytes_hashed += len(data)
+    if _bytes_hashed < CHUNK:
+        with suppress(ImportError):  # Some systems build Python without it.
+            return __import__(_OWN_SHA256).sha256(data)
+    import hashlib
+
+    return hashlib.sha256(data)
+
+
 def digest_of(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+    return str(_sha256(data).hexdigest())
 
 
 def held(data: bytes) -> Content:
@@ -73,14 +91,14 @@ def on_disk(file: str) -> Content:
 
 def file_digest(file: str) -> str | None:
     """None when there is no such file."""
-    digest = hashlib.sha256()
     try:
-        with open(file, "rb") as stream:
-            while chunk := stream.read(1 << 20):
+        with open(file, "rb", buffering=0) as stream:
+            digest = _sha256(stream.read(CHUNK))
+            while chunk := stream.read(CHUNK):
                 digest.update(chunk)
     except (FileNotFoundError, NotADirectoryError):
         return None
-    return digest.hexdigest()
+    return str(digest.hexdigest())
 
 
 def contained(root: str, path: str) -> str:
@@ -122,6 +140,12 @@ class Edit:
         cwd = self.vault.context.cwd
         folders = dict.fromkeys([cwd, repository_root(cwd) or cwd])
         return (*(value for folder in folders for value in project_secrets(folder)), *self.vault.context.secrets)
+
+    @property
+    def marker(self) -> Note:
+        """VAULT.md as it will be once this write has landed."""
+        text = self.read(layout.MARKER) or ""
+        return self.vault.marker if text == self.vault.marker.text else Note(layout.MARKER, text)
 
     def remark(self, line: str) -> None:
         if line not in self.remarks:
@@ -180,8 +204,7 @@ class Edit:
 
     def put(self, path: str, content: Content | None) -> None:
         """Plan exact bytes, unread and unmasked, as a restore needs. None deletes the file."""
-        if path not in self.expected:
-            self.expected[path] = file_digest(self.locate(path))
+        self.digest(path)
         if self.expected[path] not in (None, content and content.digest) and _is_read_only(self.vault.file(path)):
             raise Refused(f"{path} is read-only.", "If it is meant to change, make it writable and try again.")
         self.planned[path] = content
@@ -190,15 +213,24 @@ class Edit:
         self.put(path, None)
         self.texts[path] = None
 
+    def digest(self, path: str) -> str | None:
+        """A file's digest as planned, or else as it was first seen."""
+        if path not in self.expected:
+            self.expected[path] = file_digest(self.locate(path))
+        if path not in self.planned:
+            return self.expected[path]
+        return content.digest if (content := self.planned[path]) else None
+
     def changes(self) -> list[Change]:
         return [
             Change(path, "deleted" if content is None else "created" if self.expected[path] is None else "updated")
             for path, content in self.planned.items()
-            if (content.digest if content else None) != self.expected[path]
+            if self.digest(path) != self.expected[path]
         ]
 
-    def missing_folders(self) -> list[str]:
-        return [folder for folder in self.folders if not os.path.isdir(contained(self.vault.root, folder))]
+    def is_empty(self) -> bool:
+        folders = (contained(self.vault.root, folder) for folder in self.folders)
+        return not self.changes() and not self.inverts and all(map(os.path.isdir, folders))
 
     def diff(self) -> str:
         """Without secrets or private notes. A view's old lines may hold such a note's words, so they are not shown."""
@@ -252,24 +284,13 @@ def bad_note(path: str, error: BadProperties) -> Refused:
 
 def project_secrets(folder: str) -> tuple[str, ...]:
     """The secrets in `.env`, `.env.*`, `*.env`, `.envrc` and `.dev.vars` in a folder, sample files apart."""
-    values = (value for text in _env_files(folder) for value in _secrets_in(text))
-    return tuple(dict.fromkeys(value for value in values if _is_distinctive(value)))
-
-
-def _env_files(folder: str) -> Iterator[str]:
-    """A sandbox may deny these files in particular, and a write must still work there."""
-    try:
-        names = sorted(filter(_is_env_file, os.listdir(folder)))
-    except OSError:
-        return
-    for path in (os.path.join(folder, name) for name in names):
-        if not os.path.isfile(path):  # a virtual environment, or a password manager's pipe, which would block
-            continue
-        try:
-            with open(path, "rb") as file:
-                yield decode(file.read(_MAX_ENV_BYTES))
-        except OSError:
-            continue
+    values: list[str] = []
+    paths = (os.path.join(folder, name) for name in list_folder(folder) if _is_env_file(name))
+    # `.env` may be a virtual environment, or a password manager's pipe, which would block.
+    for path in filter(os.path.isfile, paths):
+        with suppress(OSError), open(path, "rb") as file:  # A sandbox may deny these files in particular.
+            values += _secrets_in(decode(file.read(_MAX_ENV_BYTES)))
+    return tuple(dict.fromkeys(filter(_is_distinctive, values)))
 
 
 def _is_env_file(name: str) -> bool:

@@ -1,11 +1,11 @@
-"""What we need of a git repository. All but `run_git` read its files, because a process is too slow for recall."""
+"""What we need of a git repository. All but `ask` and `run_git` read its files: a process is too slow for recall."""
 
 from __future__ import annotations
 
 import os
 import re
 
-from obsidian_memory.vault.context import read_optional
+from obsidian_memory.vault.context import list_folder, read_optional
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,9 +43,9 @@ def common_dir(root: str) -> str:
 
 def main_worktree(root: str) -> str | None:
     """The worktree that the others were added to. A bare repository has none."""
-    shared = common_dir(root)
-    if shared == os.path.realpath(own_dir(root)):
+    if not os.path.isfile(os.path.join(own_dir(root), "commondir")):
         return root
+    shared = common_dir(root)
     if os.path.basename(shared) == ".git":
         return os.path.dirname(shared)
     found = re.search(r"(?m)^\s*worktree *= *(.+)", read_optional(os.path.join(shared, "config")))  # A submodule.
@@ -55,13 +55,14 @@ def main_worktree(root: str) -> str | None:
 def worktrees(root: str) -> list[str]:
     """The repository's worktrees that still exist."""
     folder = os.path.join(common_dir(root), "worktrees")
-    links = [os.path.join(folder, name) for name in os.listdir(folder)] if os.path.isdir(folder) else []
+    links = [os.path.join(folder, name) for name in list_folder(folder)]
     added = [os.path.dirname(os.path.join(link, read_optional(os.path.join(link, "gitdir")).strip())) for link in links]
     return [os.path.realpath(tree) for tree in (main_worktree(root), *added) if tree and os.path.isdir(tree)]
 
 
 def submodules(root: str) -> list[str]:
-    paths = re.findall(r"(?m)^\s*path *= *(.+)", read_optional(os.path.join(root, ".gitmodules")))
+    text = read_optional(os.path.join(root, ".gitmodules"))
+    paths = re.findall(r"(?m)^\s*path *= *(.+)", text) if text else []
     return [os.path.normpath(os.path.join(root, path.strip().strip('"'))) for path in paths]
 
 
@@ -78,7 +79,7 @@ def read_head(root: str) -> tuple[str, str]:
         return "", _as_hash(head)
     ref, shared = head[4:].strip(), common_dir(root)
     if ref == "refs/heads/.invalid":  # The refs are in a binary reftable, which only git reads.
-        return _ask(root, "branch", "--show-current"), _as_hash(_ask(root, "rev-parse", "HEAD"))
+        return ask(root, "branch", "--show-current"), _as_hash(ask(root, "rev-parse", "HEAD"))
     commit = read_optional(os.path.join(shared, ref)).strip()
     if not commit:
         before, found, _ = read_optional(os.path.join(shared, "packed-refs")).partition(f" {ref}\n")
@@ -88,13 +89,6 @@ def read_head(root: str) -> tuple[str, str]:
 
 def _as_hash(text: str) -> str:
     return text if len(text) in (40, 64) and not text.strip("0123456789abcdef") else ""
-
-
-def _ask(root: str, *arguments: str) -> str:
-    try:
-        return run_git(root, *arguments).stdout.strip()
-    except OSError:
-        return ""
 
 
 def remote_urls(git_dir: str) -> list[str]:
@@ -122,7 +116,8 @@ def exclude(folder: str, names: Iterable[str]) -> None:
     if not root:
         return
     file = os.path.join(common_dir(root), "info", "exclude")
-    start = re.sub(r"[][*?\\]", r"\\\g<0>", os.path.join(folder, "")[len(root) :].replace(os.sep, "/"))
+    path = os.path.join(folder, "")[len(root) :].replace(os.sep, "/")
+    start = "".join(f"\\{char}" if char in "[]*?\\" else char for char in path)
     known = read_optional(file).split("\n")
     if missing := [start + name for name in names if start + name not in known]:
         os.makedirs(os.path.dirname(file), exist_ok=True)
@@ -135,9 +130,18 @@ def normalise_remote(url: str) -> str:
 
     A path on this machine gives "": it would mean nothing to another clone, and would reveal the user's name.
     """
-    found = re.match(r"(?!file:)\w[\w+]*://(?:[^/]*@)?([^/:]+)(?::\d*)?/(.+)", url)
+    found = re.match(r"(?!file:)\w[\w+]*://(?:[^/]*@)?([^/:]+)(?::\d*)?/(.+)", url) if "://" in url else None
     found = found or re.match(r"(?:[^/@]*@)?([^/:\\]{2,}):(?!//)(.+)", url)
     return f"{found[1]}/{found[2].partition('?')[0].strip('/').removesuffix('.git')}".lower() if found else ""
+
+
+def ask(folder: str, *arguments: str) -> str:
+    """What a git command prints; "" if it fails, or if git is not installed."""
+    try:
+        done = run_git(folder, *arguments)
+    except OSError:
+        return ""
+    return "" if done.returncode else done.stdout.strip()
 
 
 def run_git(folder: str, *arguments: str, stdin: str = "") -> CompletedProcess[str]:

@@ -9,23 +9,26 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
 import sys
 import time
-from collections.abc import Iterable
 from contextlib import suppress
-from typing import IO, NamedTuple
+from functools import cache, partial
 
-from obsidian_memory.errors import Failure
+from obsidian_memory.errors import Failure, Refused
 from obsidian_memory.markdown.text import read_text
 from obsidian_memory.progress import progress
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import Context
-from obsidian_memory.vault.edit import Edit, contained, file_digest
+from obsidian_memory.vault.edit import CHUNK, Edit, contained, file_digest
 from obsidian_memory.vault.project import find_place
 
 if sys.platform == "darwin":
     import fcntl
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import IO, Any
 
 MAX_UNDO_STEPS = 20
 MAX_UNDO_BYTES = 100_000_000
@@ -35,45 +38,42 @@ _MAX_RESULTS_KEPT = 200
 _RETRY_SECONDS = (0.02, 0.05, 0.1, 0.3)
 
 
-class Step(NamedTuple):
-    """One file's digests before and after; None where it does not exist."""
+class Step:
+    """One file of a write. `old` and `new` are its digests, None where it does not exist.
 
-    path: str
-    old: str | None
-    new: str | None
-
-
-class Author(NamedTuple):
-    """Where a write was made from. `worktree` is "" in a folder of no project. `folder` is a package's, if in one."""
-
-    worktree: str
-    folder: str
-
-
-class Plan(NamedTuple):
-    """`folders` are those that the write had to make, outermost first. `entry` is the folder that holds its copies.
-
-    An undo or a redo takes the place of the entries that it `replaces`, and keeps their `id`, label and author.
+    `before` and `after` are where its two versions are kept. `staged` is the new file while it waits to be renamed.
     """
 
-    label: str
-    steps: list[Step]
-    folders: list[str]
-    id: str
-    time: int
-    author: Author | None
-    is_undone: bool
-    replaces: list[str]
-    entry: str
-
-    def copy_of(self, number: int, side: str) -> str:
-        """Where a step's file is kept: "old", "after", or "new" while it waits to be put in place."""
-        return os.path.join(self.entry, f"{number}.{side}")
+    def __init__(self, copies: str, path: str, old: str | None, new: str | None) -> None:
+        self.path, self.old, self.new = str(path), old, new
+        self.before, self.after, self.staged = f"{copies}.old", f"{copies}.after", f"{copies}.new"
 
 
-def author_of(context: Context) -> Author:
+class Plan:
+    """One write, from its plan.json. `entry` is the folder that holds that file and the copies.
+
+    `folders` are those that the write had to make, outermost first. An undo or a redo takes the place of the entries
+    that it `replaces`, and keeps their `id`, label and author.
+    """
+
+    def __init__(self, entry: str, saved: dict[str, Any]) -> None:
+        self.entry = entry
+        self.name = os.path.basename(entry)
+        self.label = str(saved["label"])
+        self.steps = [Step(os.path.join(entry, str(number)), *step) for number, step in enumerate(saved["steps"])]
+        self.folders = [str(name) for name in saved["folders"]]
+        # Format 1 kept none of the rest.
+        self.time = int(saved.get("time") or os.stat(entry).st_mtime_ns)
+        self.id = str(saved.get("id", f"{self.name}-{self.time}"))
+        self.author = (str(saved["author"][0]), str(saved["author"][1])) if saved.get("author") else None
+        self.is_undone = bool(saved.get("is_undone"))
+        self.replaces = [str(name) for name in saved.get("replaces", [])]
+
+
+def author_of(context: Context) -> tuple[str, str]:
+    """Where a write is made from: the worktree, "" outside any project, and the folder, which may be a package's."""
     place = find_place(context)
-    return Author(place.root, (place.package() or place).root) if place else Author("", context.cwd)
+    return (place.root, (place.package() or place).root) if place else ("", context.cwd)
 
 
 class ChangedMeanwhile(Exception):
@@ -85,18 +85,26 @@ class Journal:
 
     def __init__(self, root: str) -> None:
         self.root = root
-        self.folder = contained(root, f"{layout.PRIVATE_FOLDER}/journal")
-        self.history = contained(root, f"{layout.PRIVATE_FOLDER}/history")
+        self._file = cache(partial(contained, root))
+        self.folder, self.history = self._own_folder("journal"), self._own_folder("history")
+
+    def _own_folder(self, name: str) -> str:
+        """We delete what is in it, so it must not be a link to a folder of notes."""
+        path = f"{layout.PRIVATE_FOLDER}/{name}"
+        if not self._file(path).startswith(os.path.join(self.root, layout.PRIVATE_FOLDER)):
+            raise Refused(f"{path} leads to {self._file(path)}.", "Remove the link.")
+        return self._file(path)
 
     def commit(self, edit: Edit, label: str) -> None:
-        plan = self._plan(edit, label)
+        saved = self._describe(edit, label)
+        plan = Plan(self.folder, saved)
         try:
             self._stage(edit, plan)
-            made_before = {folder for inverted in edit.inverts for folder in inverted.folders}
-            self._apply(plan, {*layout.FOLDERS, *edit.folders} - made_before)
+            self._save_plan(saved)
+            self._apply(plan)
             os.makedirs(self.history, exist_ok=True)
-            entries = self.entries()
-            number = int(os.path.basename(entries[-1])) + 1 if entries else 1
+            older = self._entries()
+            number = int(os.path.basename(older[-1])) + 1 if older else 1
             _rename(self.folder, os.path.join(self.history, f"{number:09}"))
         except BaseException:
             # Should this fail too, the journal stays, and the next write rolls it back.
@@ -105,58 +113,54 @@ class Journal:
             raise
         with suppress(OSError):  # The write has landed; trouble with housekeeping must not say otherwise.
             sync_folders([self.history, os.path.dirname(self.history)], flush_drive=True)
-            self._remove_empty(made_before)
+            emptied = _folders_of(step.path for step in plan.steps if not step.new) - {*layout.FOLDERS, *edit.folders}
+            self._remove_empty(emptied.union(*(inverted.folders for inverted in edit.inverts)))
             for inverted in edit.inverts:
-                shutil.rmtree(inverted.entry)
+                _remove_tree(inverted.entry)
             self._trim_history()
 
     def recover(self) -> list[str]:
         """Roll back what the journal holds, if anything, and say what was done."""
         remarks = []
-        if os.path.exists(os.path.join(self.folder, "plan.json")):
-            plan = read_plan(self.folder)
-            kept = self._roll_back(plan)
+        if plan := _read_plan(self.folder):
             remarks.append(f"rolled back an unfinished write ({plan.label}); repeat it if it is still wanted")
-            remarks += [f"kept {path}, which was edited since" for path in kept]
+            remarks += [f"kept {path}, which was edited since" for path in self._roll_back(plan)]
             os.remove(os.path.join(self.folder, "plan.json"))
         if os.path.exists(self.folder):
-            shutil.rmtree(self.folder)
+            _remove_tree(self.folder)
         return remarks
-
-    def entries(self) -> list[str]:
-        """The history's folders, oldest first."""
-        names = os.listdir(self.history) if os.path.isdir(self.history) else []
-        return [os.path.join(self.history, name) for name in sorted(names) if name.isdecimal()]
 
     def plans(self) -> list[Plan]:
         """Oldest first. A kill can leave an entry that was replaced, or half of one that was being removed."""
-        plans = [read_plan(entry) for entry in self.entries() if os.path.exists(os.path.join(entry, "plan.json"))]
+        plans = [plan for entry in self._entries() if (plan := _read_plan(entry))]
         replaced = {name for plan in plans for name in plan.replaces}
-        return [plan for plan in plans if os.path.basename(plan.entry) not in replaced]
+        return [plan for plan in plans if plan.name not in replaced]
 
-    def _plan(self, edit: Edit, label: str) -> Plan:
-        steps = []
-        wanted = set(edit.folders)
-        for path, _ in edit.changes():
-            content = edit.planned[path]
-            steps.append(Step(path, edit.expected[path], content.digest if content else None))
-            wanted.update([path.rpartition("/")[0]] if content else [])
-        folders = {folder for path in wanted for folder in lineage(path)}
-        missing = sorted(name for name in folders if not os.path.isdir(contained(self.root, name)))
-        context = edit.vault.context
-        plan = Plan(label, steps, missing, context.write_id, time.time_ns(), author_of(context), False, [], self.folder)
-        if not edit.inverts:
-            return plan
-        first, replaces = edit.inverts[0], [os.path.basename(inverted.entry) for inverted in edit.inverts]
-        return plan._replace(id=first.id, author=first.author, is_undone=not first.is_undone, replaces=replaces)
+    def _entries(self) -> list[str]:
+        names = os.listdir(self.history) if os.path.isdir(self.history) else []
+        return [os.path.join(self.history, name) for name in sorted(names) if name.isdecimal()]
+
+    def _describe(self, edit: Edit, label: str) -> dict[str, Any]:
+        """What plan.json is to hold."""
+        steps = [(path, edit.expected[path], edit.digest(path)) for path, _ in edit.changes()]
+        needed = _folders_of(path for path, _, new in steps if new).union(*map(lineage, edit.folders))
+        inverted = edit.inverts[0] if edit.inverts else None
+        return {
+            "label": label,
+            "steps": steps,
+            "folders": sorted(folder for folder in needed if not os.path.isdir(self._file(folder))),
+            "time": time.time_ns(),
+            "id": inverted.id if inverted else edit.vault.context.write_id,
+            "author": inverted.author if inverted else author_of(edit.vault.context),
+            "is_undone": bool(inverted and not inverted.is_undone),
+            "replaces": [plan.name for plan in edit.inverts],
+        }
 
     def _stage(self, edit: Edit, plan: Plan) -> None:
         os.mkdir(self.folder, 0o700)
         modes: dict[str, int | None] = {}
-        for number, step in enumerate(progress(plan.steps, "Writing")):
-            file, content = contained(self.root, step.path), edit.planned[step.path]
-            old, new = plan.copy_of(number, "old"), plan.copy_of(number, "new")
-            mode = born = None
+        for step in progress(plan.steps, "Writing"):
+            file, mode, born = self._file(step.path), None, None
             if step.old:
                 try:
                     stat = os.stat(file)
@@ -165,110 +169,96 @@ class Journal:
                 mode, born = stat.st_mode & 0o7777, getattr(stat, "st_birthtime", None)
                 try:
                     # A second name for the same file also catches what an editor saves into it at the last moment.
-                    os.link(file, old)
+                    os.link(file, step.before)
                 except OSError:  # Some disks, such as FAT and network drives, have no hard links.
                     with open(file, "rb") as source:
-                        _save(old, source, stat.st_mtime_ns)
-                    modes[old] = mode
-            if content:
+                        _copy(source, step.before, stat.st_mtime_ns)
+                    modes[step.before] = mode
+            if content := edit.planned[step.path]:
                 with content.open() as source:
-                    _save(new, source, content.mtime_ns, born)
-                modes[new] = content.mode or mode
-                if (
-                    step.path.endswith(".md")
-                    and len(plan.steps) <= _MAX_RESULTS_KEPT
-                    and not layout.is_generated(step.path)
-                ):
-                    shutil.copyfile(new, plan.copy_of(number, "after"))
-        _settle(modes)
+                    _copy(source, step.staged, content.mtime_ns, born)
+                modes[step.staged] = content.mode or mode
+                is_note = step.path.endswith(".md") and not layout.is_generated(step.path)
+                if is_note and len(plan.steps) <= _MAX_RESULTS_KEPT:
+                    with open(step.staged, "rb") as source:
+                        _copy(source, step.after)
+        _sync_files(modes)
+
+    def _save_plan(self, saved: dict[str, Any]) -> None:
         draft = os.path.join(self.folder, "plan.tmp")
-        with open(draft, "w", encoding="utf-8") as stream:
-            json.dump(plan._replace(entry="")._asdict(), stream)
-            stream.flush()
-            os.fsync(stream.fileno())
+        with open(draft, "wb") as stream:
+            stream.write(json.dumps(saved).encode())
+        _sync_files({draft: None})
         _rename(draft, os.path.join(self.folder, "plan.json"))
         sync_folders([self.folder, os.path.dirname(self.folder)], flush_drive=True)
 
-    def _apply(self, plan: Plan, kept_folders: set[str]) -> None:
+    def _apply(self, plan: Plan) -> None:
         for folder in plan.folders:
-            os.makedirs(contained(self.root, folder), exist_ok=True)
-        for number, step in enumerate(plan.steps):
-            file = contained(self.root, step.path)
+            os.makedirs(self._file(folder), exist_ok=True)
+        for step in plan.steps:
+            file = self._file(step.path)
             if file_digest(file) != step.old:
                 raise ChangedMeanwhile(step.path)
             if step.new:
-                _rename(plan.copy_of(number, "new"), file)
+                _rename(step.staged, file)
             else:
                 os.remove(file)
-            if step.old and file_digest(plan.copy_of(number, "old")) != step.old:
+            if step.old and file_digest(step.before) != step.old:
                 raise ChangedMeanwhile(step.path)
-        self._sync(plan)
-        deleted = {step.path.rpartition("/")[0] for step in plan.steps if not step.new}
-        self._remove_empty(folder for path in deleted for folder in lineage(path) if folder not in kept_folders)
+        self._sync_renames(plan)
 
     def _roll_back(self, plan: Plan) -> list[str]:
         """Returns the files that someone has edited since. Those stay as they are."""
         kept = []
-        for number, step in enumerate(plan.steps):
-            file = contained(self.root, step.path)
-            was_not_reached = os.path.exists(plan.copy_of(number, "new"))
-            if was_not_reached or (found := file_digest(file)) == step.old:
-                continue
+        for step in plan.steps:
+            file = self._file(step.path)
+            if os.path.exists(step.staged) or (found := file_digest(file)) == step.old:
+                continue  # The write did not get this far.
             if found != step.new:
                 kept.append(step.path)
             elif step.old:
                 os.makedirs(os.path.dirname(file), exist_ok=True)
-                _rename(plan.copy_of(number, "old"), file)
+                _rename(step.before, file)
             else:
                 os.remove(file)
-        self._sync(plan)
+        self._sync_renames(plan)
         self._remove_empty(plan.folders)
         return kept
 
-    def _sync(self, plan: Plan) -> None:
+    def _sync_renames(self, plan: Plan) -> None:
         paths = [*(step.path for step in plan.steps), *plan.folders]
-        parents = {os.path.join(self.root, path.rpartition("/")[0]) for path in paths}
-        sync_folders([folder for folder in parents if os.path.isdir(folder) and os.access(folder, os.R_OK)])
+        parents = {os.path.dirname(self._file(path)) for path in paths}
+        sync_folders([folder for folder in parents if os.access(folder, os.R_OK)])
 
     def _remove_empty(self, folders: Iterable[str]) -> None:
-        for folder in sorted(set(folders), reverse=True):
+        for folder in sorted(folders, reverse=True):
             with suppress(OSError):
-                os.rmdir(contained(self.root, folder))
+                os.rmdir(self._file(folder))
 
     def _trim_history(self) -> None:
-        *older, _ = self.entries()
         size = 0
-        for age, entry in enumerate(reversed(older), 2):
+        for age, entry in enumerate(reversed(self._entries()[:-1]), 2):
             size += sum(file.stat().st_size for file in os.scandir(entry))
             if age > MAX_UNDO_STEPS or size > MAX_UNDO_BYTES:
-                shutil.rmtree(entry)
+                _remove_tree(entry)
 
 
-def read_plan(folder: str) -> Plan:
+def _read_plan(entry: str) -> Plan | None:
+    file = os.path.join(entry, "plan.json")
     try:
-        plan = json.loads(read_text(os.path.join(folder, "plan.json")))
-        steps = [Step(str(path), old, new) for path, old, new in plan["steps"]]
-        # Format 1 kept only the label, the steps and the folders.
-        written = os.stat(folder).st_mtime_ns
-        return Plan(
-            str(plan["label"]),
-            steps,
-            [str(name) for name in plan["folders"]],
-            str(plan.get("id", f"{os.path.basename(folder)}-{written}")),
-            int(plan.get("time", written)),
-            Author(*map(str, plan["author"])) if plan.get("author") else None,
-            bool(plan.get("is_undone")),
-            [str(name) for name in plan.get("replaces", [])],
-            folder,
-        )
-    except (ValueError, KeyError, TypeError):
-        raise Failure(f"{folder} is damaged.", "Move it out of the vault and try again.") from None
+        return Plan(entry, json.loads(read_text(file))) if os.path.exists(file) else None
+    except (ValueError, LookupError, TypeError):
+        raise Failure(f"{entry} is damaged.", "Move it out of the vault and try again.") from None
 
 
-def lineage(folder: str) -> list[str]:
+def lineage(path: str) -> list[str]:
     """A vault path and each folder above it, outermost first."""
-    parts = folder.split("/") if folder else []
+    parts = path.split("/") if path else []
     return ["/".join(parts[:depth]) for depth in range(1, len(parts) + 1)]
+
+
+def _folders_of(paths: Iterable[str]) -> set[str]:
+    return {folder for path in paths for folder in lineage(path)[:-1]}
 
 
 def _rename(source: str, target: str) -> None:
@@ -281,9 +271,19 @@ def _rename(source: str, target: str) -> None:
     return os.replace(source, target)
 
 
-def _save(file: str, source: IO[bytes], mtime_ns: int | None, born: float | None = None) -> None:
+def _remove_tree(path: str) -> None:
+    """As `shutil.rmtree`, which takes 2 ms to import. A link is removed, never followed."""
+    if os.path.islink(path) or not os.path.isdir(path):
+        return os.remove(path)
+    for name in os.listdir(path):
+        _remove_tree(os.path.join(path, name))
+    return os.rmdir(path)
+
+
+def _copy(source: IO[bytes], file: str, mtime_ns: int | None = None, born: float | None = None) -> None:
     with open(file, "wb") as target:
-        shutil.copyfileobj(source, target, 1 << 20)
+        while chunk := source.read(CHUNK):
+            target.write(chunk)
     if born is not None and sys.platform != "win32":
         # Obsidian shows a note's time of creation. macOS moves that back to any earlier time of change.
         os.utime(file, (born, born))
@@ -292,10 +292,10 @@ def _save(file: str, source: IO[bytes], mtime_ns: int | None, born: float | None
         os.utime(file, ns=(mtime_ns, mtime_ns))
 
 
-def _settle(modes: dict[str, int | None]) -> None:
-    """Give saved files their modes and put them on disk. Syncs that wait together share one flush of the disk."""
+def _sync_files(modes: dict[str, int | None]) -> None:
+    """Give files their modes and put them on disk. Syncs that wait together share one flush of the disk."""
 
-    def settle(file: str) -> None:
+    def sync(file: str) -> None:
         with open(file, "r+b") as stream:
             if (mode := modes[file]) is not None:
                 os.chmod(file, mode)
@@ -303,12 +303,12 @@ def _settle(modes: dict[str, int | None]) -> None:
 
     if len(modes) <= _SYNC_THREADS:
         for file in modes:
-            settle(file)
+            sync(file)
         return
     from concurrent.futures import ThreadPoolExecutor  # An ordinary write is over before this would have loaded.
 
     with ThreadPoolExecutor(_SYNC_THREADS) as pool:
-        for synced in progress([pool.submit(settle, file) for file in modes], "Syncing"):
+        for synced in progress([pool.submit(sync, file) for file in modes], "Syncing"):
             synced.result()
 
 

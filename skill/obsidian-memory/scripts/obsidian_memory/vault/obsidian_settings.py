@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from contextlib import suppress
 
 from obsidian_memory.vault import layout
-from obsidian_memory.vault.context import read_object
+from obsidian_memory.vault.context import list_folder, read_object
 from obsidian_memory.vault.git import ancestors
 from obsidian_memory.vault.vault import Vault
 
@@ -51,9 +50,10 @@ def is_excluded(path: str, filters: list[tuple[str, str]]) -> bool:
 def _matches(path: str, entry: str) -> bool:
     """An entry is the start of a path, or a /pattern/."""
     if len(entry) > 2 and entry[0] == entry[-1] == "/":
-        with suppress(re.error):
+        try:
             return bool(re.search(entry[1:-1], path, re.IGNORECASE))
-        return False
+        except re.error:
+            return False
     return path.lower().startswith(entry.lower())
 
 
@@ -61,7 +61,6 @@ def memory_folders(vault: Vault) -> list[str]:
     """The folders that a vault should have. One with a place of its own for attachments gets no second one."""
     settings = (read_object(os.path.join(folder, "app.json")) for folder, _ in _obsidian_vaults(vault)[:1])
     places = [str(each.get("attachmentFolderPath") or "").strip("/") for each in settings]
-    with suppress(OSError):
-        places += [name for name in os.listdir(vault.root) if name.lower() == "attachments"]
+    places += [name for name in list_folder(vault.root) if name.lower() == "attachments"]
     has_own = any(places) and "attachments" not in places
     return [folder for folder in layout.FOLDERS if not (has_own and folder == "attachments")]

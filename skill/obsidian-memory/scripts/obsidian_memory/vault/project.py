@@ -9,13 +9,20 @@ from __future__ import annotations
 import json
 import os
 import re
-from contextlib import suppress
 from functools import cached_property
 
 from obsidian_memory.markdown.note import Note, named_note, stem
 from obsidian_memory.markdown.text import decode
 from obsidian_memory.vault import git, layout
-from obsidian_memory.vault.context import Context, is_inside, read_object, read_optional, relative, save_private
+from obsidian_memory.vault.context import (
+    Context,
+    is_inside,
+    list_folder,
+    read_object,
+    read_optional,
+    relative,
+    save_private,
+)
 from obsidian_memory.vault.vault import Vault
 
 TYPE_CHECKING = False
@@ -31,24 +38,24 @@ if TYPE_CHECKING:
         first: list[str]
 
 
+_VISITS = "clones.json"
 _COMMIT_LENGTH = 12
 _MAX_CHILDREN = 300
-_TOML_NAME = r"""(?m)^\[(?:project|package|tool\.poetry)\].*\n(?:(?!\[).*\n)*?name *= *["']([^"'\n]+)"""
-_GRADLE = ("build.gradle", "build.gradle.kts")
+_IN_SECTION = r"(?m)^\[(?:{})\].*\n(?:(?!\[).*\n)*?name *"
+_TOML_NAME = _IN_SECTION.format(r"project|package|tool\.poetry") + r"""= *["']([^"'\n]+)"""
 # Each manifest, and what finds the name in it. JSON is parsed instead.
 _MANIFESTS = {
-    "package.json": "",
-    "deno.json": "",
-    "composer.json": "",
+    **dict.fromkeys(("package.json", "deno.json", "composer.json"), ""),
     "pyproject.toml": _TOML_NAME,
     "Cargo.toml": _TOML_NAME,
     "go.mod": r"(?m)^module +(\S+?)(?:/v\d+)?\s",
     "pubspec.yaml": r"""(?m)^name: *["']?([\w-]+)""",
-    "setup.py": r"""setup\(\s*name *= *["']([^"'\n]+)""",
+    "setup.py": r"""\bsetup\((?:[^()]|\([^()]*\))*?\bname *= *["']([^"'\n]+)""",
+    "setup.cfg": _IN_SECTION.format("metadata") + r"[=:] *([\w.-]+)(?!\S)",
     "pom.xml": r"(?s)^(?:.*?</parent>)?.*?<artifactId>([\w.-]+)<",
     "mix.exs": r"\bapp: *:(\w+)",
     "Package.swift": r'Package\(\s*name: *"([^"\n]+)',
-    **dict.fromkeys(("Gemfile", *_GRADLE), ""),
+    **dict.fromkeys(("Gemfile", "build.gradle", "build.gradle.kts"), ""),
 }
 _PACKAGE_HOMES = ("apps", "crates", "libs", "packages", "services")
 _NOT_PACKAGES = frozenset({"node_modules", "vendor", "test", "tests", "fixtures", "example", "examples", "docs"})
@@ -60,10 +67,12 @@ _NEAR = 0.8
 class Place:
     """`root` is its top and `folder` is where in it the work is done.
 
-    `name` is its folder's or its remote's. `owner` sets it apart from a namesake. `commit` is a short hash.
+    `name` is its folder's or its remote's. `owner` sets it apart from a namesake. `branch` is "" on a detached HEAD.
+    `commit` is a short hash, "" before the first commit.
     """
 
     remote = ""
+    may_run_git = True
 
     def __init__(self, root: str, context: Context, folder: str | None = None) -> None:
         self.root = root
@@ -89,9 +98,6 @@ class Place:
         """What its project may be called, the best name first."""
         return list(dict.fromkeys(filter(None, (manifest_name(self.root), self.name))))
 
-    def root_commit(self, may_run_git: bool) -> str:
-        return ""
-
     def package(self) -> Place | None:
         """The nearest folder with a manifest of its own, between `folder` and the top."""
         below = (folder for folder in git.ancestors(self.folder) if len(folder) > len(self.root))
@@ -106,7 +112,7 @@ class Place:
 
 
 class Repository(Place):
-    """One worktree. `branch` is "" on a detached HEAD, and `commit` is "" before the first commit."""
+    """One worktree, named for the main one."""
 
     def __init__(self, root: str, context: Context, folder: str | None = None) -> None:
         super().__init__(git.main_worktree(root) or root, context)
@@ -118,8 +124,8 @@ class Repository(Place):
         # Where its work is kept: at its remotes, or only in its own folder.
         self.addresses = sorted({_address(url) for url in self._urls}) or [self._main_root]
         source = self.remote or "".join(self._urls[:1]).replace("\\", "/").rstrip("/").removesuffix(".git").rstrip("/")
-        if source.rpartition("/")[2].lower() not in ("", self.name.lower()):
-            self.name = source.rpartition("/")[2]
+        if (name := source.rpartition("/")[2]).lower() not in ("", self.name.lower()):
+            self.name = name
         if self.remote:
             self.owner = self.remote.split("/")[-2]
 
@@ -133,66 +139,67 @@ class Repository(Place):
         urls += [url for path in urls if os.path.isabs(path) for url in git.remote_urls(git.common_dir(path))[:1]]
         return set(map(git.normalise_remote, urls)) - {""}
 
-    def root_commit(self, may_run_git: bool) -> str:
+    @cached_property
+    def root_commit(self) -> str:
         """The first commit, or "". Git is asked once for each clone; the answer is kept in the user's cache."""
         path = os.path.join(self.context.cache_dir, "root-commits.json")
-        known, key = read_object(path), self._clone_id()
-        if key not in known and may_run_git and not os.path.exists(os.path.join(self.git_dir, "shallow")):
-            with suppress(OSError):
-                roots = git.run_git(self.root, "rev-list", "--max-parents=0", "--first-parent", "HEAD").stdout.split()
-                if roots:
-                    known[key] = roots[-1][:_COMMIT_LENGTH]
-                    save_private(path, json.dumps(known))
-        return str(known.get(key, ""))
+        known = read_object(path)
+        if self._id in known or not self.may_run_git or os.path.exists(os.path.join(self.git_dir, "shallow")):
+            return str(known.get(self._id, ""))
+        roots = git.ask(self.root, "rev-list", "--max-parents=0", "--first-parent", "HEAD") if self.commit else ""
+        if first := roots.rpartition("\n")[2][:_COMMIT_LENGTH]:
+            _save(path, {**known, self._id: first})
+        return first
 
     def has_commit(self, commit: str) -> bool:
-        try:
-            return not git.run_git(self.root, "cat-file", "-e", "--end-of-options", commit).returncode
-        except OSError:
-            return False
+        return bool(git.ask(self.root, "cat-file", "-t", "--end-of-options", commit))
 
     def own_visits(self) -> dict[str, Visit]:
         """The projects that this very clone has been, the latest last. That tells a renamed remote from a new one."""
-        return self._visits.get(self._clone_id(), {})
+        return self._visits().get(self._id, {})
 
     def other_visits(self, project: str) -> list[tuple[Visit, Repository | None]]:
         """Those of this machine's other clones, each with the clone if it is still there."""
         found = []
-        for key, visits in self._visits.items():
-            if key != self._clone_id() and project in visits:
+        for key, visits in self._visits().items():
+            if key != self._id and project in visits:
                 clone = Repository(visits[project]["root"], self.context)
-                found.append((visits[project], clone if clone._clone_id() == key else None))
+                found.append((visits[project], clone if clone._id == key else None))
         return found
 
-    def note_project(self, name: str) -> None:
-        self.__dict__.pop("_visits", None)  # Another process may have written since.
-        visits = dict(self.own_visits())
-        first = visits.pop(name)["first"] if name in visits else self.addresses
-        visits[name] = {"root": self._main_root, "commit": self._head[1], "addresses": self.addresses, "first": first}
-        if [*visits.items()] != [*self.own_visits().items()]:
-            self._visits[self._clone_id()] = visits
-            with suppress(OSError):
-                save_private(self._projects_file(), json.dumps(self._visits, ensure_ascii=False))
+    def note_visit(self, project: str) -> None:
+        clones = self._visits()
+        visits = clones.setdefault(self._id, {})
+        before = [*visits.items()]
+        first = visits.pop(project)["first"] if project in visits else self.addresses
+        visits[project] = {
+            "root": self._main_root,
+            "commit": self._head[1],
+            "addresses": self.addresses,
+            "first": first,
+        }
+        if [*visits.items()] != before:
+            _save(os.path.join(self.context.state_dir, _VISITS), clones)
+
+    def _visits(self) -> dict[str, dict[str, Visit]]:
+        clones = read_object(os.path.join(self.context.state_dir, _VISITS))
+        return {key: visits for key, visits in clones.items() if isinstance(visits, dict)}
 
     @cached_property
-    def _visits(self) -> dict[str, dict[str, Visit]]:
-        return {key: each for key, each in read_object(self._projects_file()).items() if isinstance(each, dict)}
-
-    def superproject(self) -> Repository | None:
-        """The repository of which this is a submodule."""
-        root = git.superproject(self.root)
-        return Repository(root, self.context, self.root) if root else None
-
-    def _projects_file(self) -> str:
-        return os.path.join(self.context.state_dir, "clones.json")
-
-    def _clone_id(self) -> str:
+    def _id(self) -> str:
         """Survives a move, and differs for a new repository at an old path: git writes this file once."""
         try:
             stat = os.stat(os.path.join(self.git_dir, "description"))
         except OSError:
             return self.git_dir
         return f"{stat.st_ino}:{stat.st_mtime_ns}"
+
+
+def _save(path: str, value: object) -> None:
+    try:
+        save_private(path, json.dumps(value))
+    except OSError:
+        return  # A sandbox may deny it, and the work can do without.
 
 
 def _address(url: str) -> str:
@@ -213,21 +220,24 @@ def find_place(context: Context, folder: str | None = None) -> Place | None:
     folder = folder or context.cwd
     if repository := find_repository(context, folder):
         return repository
-    roots = [above for above in git.ancestors(folder) if not _holds_home(context, above) and has_manifest(above)]
+    home = os.path.realpath(context.home)
+    roots = [above for above in git.ancestors(folder) if not is_inside(home, above) and has_manifest(above)]
     return Place(roots[-1], context, folder) if roots else None
 
 
-def repositories_below(context: Context, folder: str) -> list[Repository]:
+def _repositories_below(context: Context, folder: str) -> list[Repository]:
     """A repository's submodules, or the repositories in a plain folder. Those in the home folder are unrelated."""
     if root := git.repository_root(folder):
         candidates = [path for path in git.submodules(root) if is_inside(path, folder)]
     else:
-        candidates = [] if _holds_home(context, folder) else _children(folder)
+        candidates = [] if is_inside(os.path.realpath(context.home), folder) else _children(folder)
     return [Repository(path, context) for path in candidates if os.path.exists(os.path.join(path, ".git"))]
 
 
 def has_manifest(folder: str) -> bool:
-    return any(os.path.isfile(os.path.join(folder, name)) for name in _MANIFESTS)
+    """A setup.cfg that names nothing may only hold a linter's settings, for all the projects below it."""
+    files = (name for name in _MANIFESTS if os.path.isfile(os.path.join(folder, name)))
+    return any(name != "setup.cfg" or manifest_name(folder) for name in files)
 
 
 def manifest_name(folder: str) -> str:
@@ -245,49 +255,39 @@ def manifest_name(folder: str) -> str:
     return ""
 
 
-def _holds_home(context: Context, folder: str) -> bool:
-    return is_inside(os.path.realpath(context.home), folder)
-
-
 def _children(folder: str) -> list[str]:
-    try:
-        names = sorted(name for name in os.listdir(folder) if name[0] != ".")
-    except OSError:
-        return []
-    return [os.path.join(folder, name) for name in names[:_MAX_CHILDREN]]
+    return [os.path.join(folder, name) for name in list_folder(folder) if name[0] != "."][:_MAX_CHILDREN]
 
 
 def project_pages(vault: Vault) -> list[Note]:
     """Each project's page, read only as far as its fields. One that is out of reach is known by its name alone."""
     pages = []
     for path in vault.notes_in(layout.PROJECTS):
-        head = b""
-        with suppress(OSError), open(vault.file(path), "rb") as file:
-            head = file.read(_PAGE_HEAD_BYTES)
-        pages.append(Note(path, decode(head)))
+        try:
+            with open(vault.file(path), "rb", buffering=0) as file:
+                pages.append(Note(path, decode(file.read(_PAGE_HEAD_BYTES))))
+        except OSError:
+            pages.append(Note(path, ""))
     # The first page that fits is taken. A merged page has left its name to another, and a copy has the longer name.
     return sorted(pages, key=lambda page: (bool(page.superseded_by), stem(page.path)))
 
 
 def projects_in_force(vault: Vault, folder: str | None = None, may_run_git: bool = False) -> list[str]:
     """The projects that work in a folder concerns, nearest first: those around it, then those below it."""
-    folder = folder or vault.context.cwd
-    pages = project_pages(vault)
-    if not pages:
-        return []
-    found: list[Note | None] = []
+    context, folder = vault.context, folder or vault.context.cwd
+    around = [place] if (place := find_place(context, folder)) else []
+    while around and (above := git.superproject(around[-1].root)):
+        around.append(Repository(above, context, around[-1].root))
+    places = [*around, *_repositories_below(context, folder)]
+    pages = project_pages(vault) if places else []
+    near: list[Note | None] = []
     below: list[Note | None] = []
-    place = find_place(vault.context, folder)
-    while place:
-        page = page_of(vault, place, pages, may_run_git)
-        found += [package_page(place, page, pages), page]
-        parts = _parts_of(page, pages)
-        below += [part for part in parts if is_inside(os.path.join(place.root, *_folder_of(part)), folder)]
-        place = place.superproject() if isinstance(place, Repository) else None
-    for repository in repositories_below(vault.context, folder):
-        page = page_of(vault, repository, pages, may_run_git=False)
-        below += [page, *_parts_of(page, pages)]
-    return list(dict.fromkeys(stem(page.path) for page in found + below if page))
+    for place in places if pages else ():
+        place.may_run_git = may_run_git and place in around
+        part, whole = pages_at(vault, place, pages)
+        (near if place in around else below).extend([part, whole])
+        below += [page for page, root in _parts(place, whole, pages) if is_inside(root, folder)]
+    return list(dict.fromkeys(stem(page.path) for page in near + below if page))
 
 
 def current_project(vault: Vault, may_run_git: bool = False, folder: str | None = None) -> str:
@@ -295,14 +295,30 @@ def current_project(vault: Vault, may_run_git: bool = False, folder: str | None 
     place = find_place(vault.context, folder)
     if not place:
         return ""
-    pages = project_pages(vault)
-    page = page_of(vault, place, pages, may_run_git)
-    page = package_page(place, page, pages) or page
-    return stem(page.path) if page else ""
+    place.may_run_git = may_run_git
+    return next((stem(page.path) for page in pages_at(vault, place, project_pages(vault)) if page), "")
 
 
-def page_of(vault: Vault, place: Place, pages: list[Note], may_run_git: bool = True) -> Note | None:
-    """The page of a whole repository, or of a folder outside git."""
+def pages_at(vault: Vault, place: Place, pages: list[Note]) -> tuple[Note | None, Note | None]:
+    """The page of the package in which the work is done, and that of the whole place."""
+    whole = _whole_page(vault, place, pages)
+    if place.folder == place.root:
+        return None, whole
+    if around := [(page, root) for page, root in _parts(place, whole, pages) if is_inside(place.folder, root)]:
+        return max(around, key=lambda part: len(part[1]))[0], whole
+    free = [page for page in pages if not _is_claimed(page) and not page.field("folder")]
+    package = place.package() if free else None
+    return _named_for(package, free) if package else None, whole
+
+
+def _parts(place: Place, whole: Note | None, pages: list[Note]) -> list[tuple[Note, str]]:
+    """The pages of a place's packages, each with its folder."""
+    name = stem(whole.path) if whole else None
+    parts = (page for page in pages if page.field("folder") and stem(named_note(page.field("part_of"))) == name)
+    return [(page, os.path.join(place.root, *page.field("folder").strip("/").split("/"))) for page in parts]
+
+
+def _whole_page(vault: Vault, place: Place, pages: list[Note]) -> Note | None:
     if isinstance(place, Repository):
         claimed = [page for page in pages if place.remote in page.list_field("remote")]
         # A page that was made for this remote comes before one that took it on later.
@@ -310,19 +326,23 @@ def page_of(vault: Vault, place: Place, pages: list[Note], may_run_git: bool = T
         claimed.sort(
             key=lambda p: (p.list_field("remote")[0] != place.remote, others.isdisjoint(p.list_field("remote")))
         )
+        likely = claimed or relatives(place, pages)
         if is_inside(vault.root, place.root):  # This vault travels with the repository, to every fork.
-            return next(iter(claimed or relatives(place, pages, may_run_git)), None) or _named_for(place, pages)
-        if page := _own_page(place, claimed, pages, may_run_git):
+            return likely[0] if likely else _named_for(place, pages)
+        if page := _own_page(place, likely, has_remote=bool(claimed)):
             return page
-    at_home = [page for page in pages if _home_of(page, place) == place.root]
-    free = [page for page in pages if not is_claimed(page) and not os.path.isdir(_home_of(page, place))]
-    moved = [page for page in free if os.path.basename(_home_of(page, place)) == place.name]
-    return next((page for page in at_home + moved if not is_claimed(page)), None) or _named_for(place, free)
+    homes = {p: p.field("folder") and place.context.path(p.field("folder")) for p in pages if not _is_claimed(p)}
+    free = [page for page in homes if not os.path.isdir(homes[page])]
+    at_home = [page for page in homes if homes[page] == place.root]
+    moved = [page for page in free if os.path.basename(homes[page]) == place.name]
+    return next(iter(at_home + moved), None) or _named_for(place, free)
 
 
-def _own_page(repository: Repository, claimed: list[Note], pages: list[Note], may_run_git: bool) -> Note | None:
-    """Clones of one starter share a first commit, and often a name or a remote, so each likely page is checked."""
-    likely = claimed or relatives(repository, pages, may_run_git)
+def _own_page(repository: Repository, likely: list[Note], has_remote: bool) -> Note | None:
+    """Clones of one starter share a first commit, and often a name or a remote, so each likely page is checked.
+
+    `has_remote` says that the pages name this repository's remote, and do not merely share its first commit.
+    """
     left = []
     for name, visit in reversed(repository.own_visits().items()):
         # After a merge the name is an alias of the page that was kept.
@@ -331,7 +351,7 @@ def _own_page(repository: Repository, claimed: list[Note], pages: list[Note], ma
             if visit["addresses"] == repository.addresses or not _has_parted(repository, visit, page):
                 return page
             left.append(page)
-    if not claimed:
+    if not has_remote:
         likely = [page for page in likely if _is_same_work(repository, page)]
         likely.sort(key=lambda page: not page.project.endswith(f" ({repository.owner})"))
     return next((page for page in likely if page not in left and not _is_anothers(repository, page)), None)
@@ -363,11 +383,9 @@ def _is_anothers(repository: Repository, page: Note) -> bool:
     )
 
 
-def relatives(repository: Place, pages: list[Note], may_run_git: bool = True) -> list[Note]:
+def relatives(repository: Repository, pages: list[Note]) -> list[Note]:
     """The pages of repositories with the same first commit: clones and forks, but also all begun from one starter."""
-    rooted = [page for page in pages if page.list_field("root_commit")]
-    commit = repository.root_commit(may_run_git) if rooted else ""
-    return [page for page in rooted if commit in page.list_field("root_commit")]
+    return [page for page in pages if (commits := page.list_field("root_commit")) and repository.root_commit in commits]
 
 
 def _is_same_work(repository: Repository, relative: Note) -> bool:
@@ -379,40 +397,8 @@ def _is_same_work(repository: Repository, relative: Note) -> bool:
     return is_named(relative, repository.name, repository.owner)
 
 
-def package_page(place: Place, whole: Note | None, pages: list[Note]) -> Note | None:
-    """The page of the package in which the work is done. `whole` is the page of the place itself."""
-    if place.folder == place.root:
-        return None
-    around = [p for p in _parts_of(whole, pages) if is_inside(place.folder, os.path.join(place.root, *_folder_of(p)))]
-    if around:
-        return max(around, key=lambda page: len(_folder_of(page)))
-    free = [page for page in pages if not is_claimed(page) and not page.field("folder")]
-    package = place.package() if free else None
-    return _named_for(package, free) if package else None
-
-
-def is_claimed(page: Note) -> bool:
+def _is_claimed(page: Note) -> bool:
     return any(map(page.list_field, ("remote", "root_commit", "part_of")))
-
-
-def portable_path(place: Place) -> str:
-    """A place's folder as its page holds it: without the user's name."""
-    home = os.path.realpath(place.context.home)
-    return f"~/{relative(place.root, home)}" if is_inside(place.root, home) else place.root.replace(os.sep, "/")
-
-
-def _home_of(page: Note, place: Place) -> str:
-    folder = page.field("folder")
-    return place.context.path(folder) if folder and not page.field("part_of") else ""
-
-
-def _parts_of(whole: Note | None, pages: list[Note]) -> list[Note]:
-    name = stem(whole.path) if whole else None
-    return [page for page in pages if stem(named_note(page.field("part_of"))) == name and page.field("folder")]
-
-
-def _folder_of(part: Note) -> list[str]:
-    return part.field("folder").strip("/").split("/")
 
 
 def _named_for(place: Place, pages: list[Note]) -> Note | None:
@@ -427,6 +413,8 @@ def _named_for(place: Place, pages: list[Note]) -> Note | None:
 
 def is_named(page: Note, name: str, qualifier: str = "") -> bool:
     """Whether a page has this name, title or alias, with or without the qualifier that a namesake gets."""
+    if stem(page.path) == name:
+        return True
     from obsidian_memory.markdown.titles import qualified_name, title_key
 
     keys = {title_key(name), title_key(qualified_name(name, qualifier))}

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from obsidian_memory.errors import Failure, Refused
@@ -17,25 +16,18 @@ from obsidian_memory.vault.git import exclude
 from obsidian_memory.vault.journal import ChangedMeanwhile, Journal
 from obsidian_memory.vault.vault import Vault
 
-_ATTEMPTS = 5
-_NEVER_SHARED = (*layout.SCRATCH_FILES, layout.RAW_CLIPS, layout.GRAPH_OUTPUT, layout.VIEWS, layout.DURABLE)
-
-_WAIT_SECONDS = 120
-
 if sys.platform == "win32":
     import msvcrt
-
-    def _take(descriptor: int) -> None:
-        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-
-    _BUSY = PermissionError
 else:
     import fcntl
 
-    def _take(descriptor: int) -> None:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
 
-    _BUSY = BlockingIOError
+_ATTEMPTS = 5
+_WAIT_SECONDS = 120
+_NEVER_SHARED = (*layout.SCRATCH_FILES, layout.RAW_CLIPS, layout.GRAPH_OUTPUT, layout.VIEWS, layout.DURABLE)
 
 
 def write(
@@ -51,13 +43,15 @@ def write(
     `plan` may run more than once, as when someone saves a note meanwhile, so it must change nothing but its Edit.
     `before_commit` runs under the lock, once the changes are known and before any is made.
     """
-    _check_format(vault)
+    version = vault.marker.field("format")
+    if version.isdecimal() and int(version) > layout.FORMAT_VERSION:
+        raise Refused(f"{vault.root} has vault format {version}, newer than this program.", "Update obsidian-memory.")
     with _explained(vault):
         # Taking the lock makes our dot folder, and a run with nothing to do must leave no trace.
         if dry_run or not os.path.isdir(vault.file(layout.PRIVATE_FOLDER)):
             edit = Edit(vault)
             plan(edit)
-            if dry_run or not (edit.changes() or edit.missing_folders()):
+            if dry_run or edit.is_empty():
                 return Outcome(vault, edit.changes(), edit.remarks, edit.diff() if dry_run else None)
         with locked(vault.root):
             journal = Journal(vault.root)
@@ -66,7 +60,7 @@ def write(
                 edit = Edit(vault)
                 plan(edit)
                 try:
-                    if edit.changes() or edit.missing_folders() or edit.inverts:
+                    if not edit.is_empty():
                         if before_commit:
                             before_commit(edit)
                         journal.commit(edit, shorten(edit.masked(label), 80))
@@ -74,7 +68,8 @@ def write(
                 except ChangedMeanwhile as error:
                     if attempt == _ATTEMPTS:
                         raise Refused(f"{error} keeps changing.", "Try again shortly.") from None
-    if edit.changes() and (vault.is_shared or Vault(vault.root, vault.context).is_shared):
+    is_shared = vault.is_shared or (layout.MARKER in edit.planned and Vault(vault.root, vault.context).is_shared)
+    if is_shared and edit.changes():
         with suppress(OSError):  # A sandbox may keep .git read-only. The vault's .gitignore still covers this branch.
             exclude(vault.root, _NEVER_SHARED)
     for action in edit.afterwards:
@@ -90,12 +85,6 @@ def roll_back(vault: Vault) -> None:
             if plan.id == vault.context.write_id:
                 os.replace(plan.entry, journal.folder)
                 journal.recover()
-
-
-def _check_format(vault: Vault) -> None:
-    version = vault.marker.field("format")
-    if version.isdecimal() and int(version) > layout.FORMAT_VERSION:
-        raise Refused(f"{vault.root} has vault format {version}, newer than this program.", "Update obsidian-memory.")
 
 
 @contextmanager
@@ -128,14 +117,20 @@ def locked(root: str) -> Iterator[None]:
     descriptor = os.open(contained(root, f"{layout.PRIVATE_FOLDER}/lock"), os.O_CREAT | os.O_RDWR, 0o600)
     try:
         deadline = time.monotonic() + _WAIT_SECONDS
-        while True:
-            try:
-                _take(descriptor)
-                break
-            except _BUSY:
-                if time.monotonic() > deadline:
-                    raise Failure(f"another process is still writing to {root}.", "Try again when it ends.") from None
-                time.sleep(0.01)
+        while not _take_lock(descriptor):
+            if time.monotonic() > deadline:
+                raise Failure(f"another process is still writing to {root}.", "Try again when it ends.")
+            time.sleep(0.01)
         yield
     finally:
         os.close(descriptor)
+
+
+def _take_lock(descriptor: int) -> bool:
+    with suppress(PermissionError if sys.platform == "win32" else BlockingIOError):
+        if sys.platform == "win32":
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return True
+    return False
