@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import os
 import sys
+from collections.abc import Iterator, Mapping
 
 from obsidian_memory.api import Memory
 from obsidian_memory.cli.command import Command
@@ -13,10 +14,6 @@ from obsidian_memory.cli.parser import parse
 from obsidian_memory.errors import Failure, system_failure
 from obsidian_memory.program import PROGRAM, SCRIPT
 from obsidian_memory.version import VERSION
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
 
 # Each heading of --help, with its modules in commands/. To find a command they are loaded in this order, so each
 # imports only what is light at its top.

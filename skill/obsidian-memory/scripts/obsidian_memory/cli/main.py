@@ -7,8 +7,8 @@ import sys
 
 
 def main() -> int:
-    # A short process makes little garbage, and looking for it would take a tenth of a recall.
-    gc.set_threshold(50_000)
+    # A command makes next to no cycles, and looking for them would take a tenth of its time.
+    gc.disable()
     arguments = sys.argv[1:]
     # A hook skips the parser, which exits with 2 on a usage error. That would make a host drop the user's prompt.
     if arguments[:1] == ["hook"] and not {"-h", "--help"}.intersection(arguments):

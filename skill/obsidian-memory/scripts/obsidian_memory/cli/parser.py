@@ -5,12 +5,8 @@ The keywords and the rules are argparse's. Loading and setting up argparse itsel
 
 from __future__ import annotations
 
+from collections.abc import Callable, Collection, Sequence
 from types import SimpleNamespace
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Sequence
-    from typing import Any
 
 
 class Arguments(SimpleNamespace):
@@ -34,7 +30,7 @@ class Option:
         action: str = "store",
         type: Callable[[str], object] = str,
         choices: Collection[str] = (),
-        default: Any = None,
+        default: object = None,
         required: bool = False,
     ) -> None:
         self.flags = [name for name in names if name.startswith("-")]
@@ -53,7 +49,7 @@ class Option:
     def has_room(self, words: list[str]) -> bool:
         return self.nargs in ("*", "+") or (self.nargs != "0" and not words)
 
-    def value(self, words: list[str], before: Any) -> object:
+    def value(self, words: list[str], before: object) -> object:
         if self.nargs == "0":
             if words:
                 raise ValueError("it takes no value")
@@ -65,7 +61,7 @@ class Option:
             if self.choices and value not in self.choices:
                 raise ValueError(f"invalid choice: {value!r} (choose from {', '.join(self.choices)})")
         if self.action == "append":
-            return [*(before or ()), *values]
+            return [*before, *values] if isinstance(before, list) else values
         return values if self.nargs in ("*", "+") else next(iter(values), "")
 
 

@@ -1,26 +1,20 @@
 """Claude Code. The hooks speak its JSON, so there is nothing to translate."""
 
-from __future__ import annotations
-
 import os
 
-from obsidian_memory.hosts.host import FAILURE, PROJECT, PROMPT, START, STOP, TOOL, USER, Host, at, same_names
+from obsidian_memory.hosts.host import Host, Json, at, same_names
 from obsidian_memory.review.transcripts.locate import claude_home
-from obsidian_memory.vault.context import read_object
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from obsidian_memory.hosts.host import Json
-    from obsidian_memory.vault.context import Context
+from obsidian_memory.vault.context import Context, read_object
 
 
 class ClaudeCode(Host):
-    name = "claude-code"
-    events = same_names(START, "SubagentStart", PROMPT, TOOL, FAILURE, STOP)
+    events = same_names(
+        "SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop"
+    )
     tools = same_names("Read", "Edit", "MultiEdit", "Write", "NotebookEdit", "Bash", "PowerShell", "apply_patch")
-    skill_folders = {USER: ["skills"], PROJECT: [".claude/skills"]}
+    skill_folders = {"user": ["skills"], "project": [".claude/skills"]}
     # Our hooks name paths on this machine, so a project's go in the settings that are not committed.
-    hook_files = {USER: ["settings.json"], PROJECT: [".claude/settings.local.json", ".claude/settings.json"]}
+    hook_files = {"user": ["settings.json"], "project": [".claude/settings.local.json", ".claude/settings.json"]}
     rules_at = ("permissions", "allow")
     command_rule = "Bash({} *)"
     other_rules = ("Skill(obsidian-memory)", "Skill(vault:obsidian-memory)", "Edit(*.memory-request)")

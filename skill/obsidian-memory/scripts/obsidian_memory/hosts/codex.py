@@ -1,36 +1,17 @@
 """Codex. Its hooks send Claude Code's fields, but a failed command is a PostToolUse like any other."""
 
-from __future__ import annotations
-
 import os
 import re
 
-from obsidian_memory.hosts.host import (
-    PROJECT,
-    PROMPT,
-    SHARED_SKILLS,
-    START,
-    STOP,
-    TOOL,
-    USER,
-    Host,
-    same_names,
-    text_of,
-)
-from obsidian_memory.markdown.text import read_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from obsidian_memory.hosts.host import Json
-    from obsidian_memory.vault.context import Context
+from obsidian_memory.hosts.host import Host, Json, same_names, text_of
+from obsidian_memory.vault.context import Context, read_optional
 
 
 class Codex(Host):
-    name = "codex"
-    events = same_names(START, "SubagentStart", PROMPT, TOOL, STOP)
+    events = same_names("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "Stop")
     tools = same_names("Bash", "apply_patch")
-    skill_folders = {**Host.skill_folders, PROJECT: [SHARED_SKILLS, ".codex/skills"]}
-    hook_files = {USER: ["hooks.json"], PROJECT: [".codex/hooks.json"]}
+    skill_folders = {**Host.skill_folders, "project": [".agents/skills", ".codex/skills"]}
+    hook_files = {"user": ["hooks.json"], "project": [".codex/hooks.json"]}
     update_plugin = "codex plugin marketplace upgrade && codex plugin add {plugin}"
     remove_plugin = "codex plugin remove {plugin}"
 
@@ -53,10 +34,9 @@ class Codex(Host):
         return all(f":{event.lower()}:" in approved for event in self.events)
 
     def reply(self, event: str, output: Json) -> Json:
-        return {"decision": "block", "reason": text_of(output)} if event == STOP else output
+        return {"decision": "block", "reason": text_of(output)} if event == "Stop" else output
 
 
 def _config(home: str) -> str:
     """As text, because the standard library reads TOML only from Python 3.11."""
-    file = os.path.join(home, "config.toml")
-    return read_text(file) if os.path.isfile(file) else ""
+    return read_optional(os.path.join(home, "config.toml"))

@@ -1,27 +1,20 @@
 """Cursor, from its documentation alone. No hook can add to a prompt there, so it gets the MCP server too."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
 
-from obsidian_memory.hosts.host import FAILURE, PROJECT, SHARED_SKILLS, START, TOOL, USER, Host, at, text_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from obsidian_memory.hosts.host import Json
-    from obsidian_memory.vault.context import Context
+from obsidian_memory.hosts.host import Host, Json, at, text_of
+from obsidian_memory.vault.context import Context
 
 
 class Cursor(Host):
-    name = "cursor"
-    events = {START: "sessionStart", TOOL: "postToolUse", FAILURE: "postToolUseFailure"}
+    events = {"SessionStart": "sessionStart", "PostToolUse": "postToolUse", "PostToolUseFailure": "postToolUseFailure"}
     tools = {"Read": "Read", "Write": "Write", "Shell": "Bash"}
-    skill_folders = {**Host.skill_folders, PROJECT: [SHARED_SKILLS, ".cursor/skills"]}
-    hook_files = {USER: ["hooks.json"], PROJECT: [".cursor/hooks.json"]}
+    skill_folders = {**Host.skill_folders, "project": [".agents/skills", ".cursor/skills"]}
+    hook_files = {"user": ["hooks.json"], "project": [".cursor/hooks.json"]}
     has_hook_groups = False
-    server_file = {USER: "mcp.json", PROJECT: ".cursor/mcp.json"}
+    server_file = {"user": "mcp.json", "project": ".cursor/mcp.json"}
     server_options = ("--project", "${workspaceFolder}")
 
     def home(self, context: Context) -> str:
@@ -32,10 +25,10 @@ class Cursor(Host):
         folder = str(fields.get("cwd") or at(fields, "workspace_roots", 0) or os.curdir)
         session = fields.get("conversation_id") or fields.get("session_id")
         fields = {**fields, "cwd": re.sub("^/(?=[A-Za-z]:/)", "", folder), "session_id": session}
-        if event == START:
+        if event == "SessionStart":
             return event, fields
         path = at(fields, "tool_input", "file_path") or at(fields, "tool_input", "path")
-        if event == FAILURE:
+        if event == "PostToolUseFailure":
             return self.tool_event(fields, path, str(fields.get("error_message") or ""), True)
         try:
             result = json.loads(str(fields.get("tool_output")))

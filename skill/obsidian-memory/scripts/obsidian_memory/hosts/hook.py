@@ -5,16 +5,13 @@ from __future__ import annotations
 import _thread  # Importing `threading` would be much of an idle hook's time.
 import json
 import os
+from collections.abc import Callable
 
 from obsidian_memory.errors import Failure
 from obsidian_memory.hosts import hook_state
-from obsidian_memory.hosts.host import incoming, outgoing
+from obsidian_memory.hosts.host import incoming
 from obsidian_memory.vault.context import Context
 from obsidian_memory.vault.settings import is_folder_off, is_run_off, readable_settings, setting
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 # Each event that we answer, and the setting that turns it off. An error in PostToolUse's output has `hook_error`.
 EVENTS = {
@@ -59,21 +56,21 @@ def answer(event: str, workspace: str | None, host_name: str | None) -> dict[str
             hook_state.record_failure(context, event, error)
 
     try:
-        with Watchdog(lambda cause: report(Failure(cause))) as watchdog:
-            # The input is read even then: a host whose pipe breaks may report a failed hook.
+        with Watchdog(report) as watchdog:
+            # The input is read even when hooks are off: a host whose pipe breaks may report a failed hook.
             host, meant, fields = incoming(host_name, event, _read_input())
             watchdog.has_input = True
             if is_off or not meant or fields.get("stop_hook_active") or fields.get("is_interrupt"):
                 return {}
             context.cwd = os.path.realpath(fields["cwd"] if isinstance(fields.get("cwd"), str) else ".")
             settings = readable_settings(context)
-            if (meant != "PostToolUse" and not setting(settings, EVENTS[meant])) or is_folder_off(
-                settings, context.cwd
-            ):
+            is_wanted = meant == "PostToolUse" or setting(settings, EVENTS[meant])
+            if not is_wanted or is_folder_off(settings, context.cwd):
                 return {}
-            from obsidian_memory.hosts.responses import respond
+            from obsidian_memory.hosts.responses import Call
 
-            return outgoing(host, meant, respond(context, meant, fields, workspace))
+            output = Call(context, settings, meant, fields, workspace).respond()
+            return host.reply(meant, output) if output else {}
     except Exception as error:  # Whatever went wrong, the user's conversation goes on.
         report(error)
         return {}
@@ -106,7 +103,7 @@ class Watchdog:
     It is a thread, because on Windows neither signals nor `select` interrupt a pipe's read.
     """
 
-    def __init__(self, report: Callable[[str], None]) -> None:
+    def __init__(self, report: Callable[[Exception], None]) -> None:
         self.has_input = False
         self._report = report
         self._working = _thread.allocate_lock()
@@ -129,7 +126,7 @@ class Watchdog:
             return
         late = "it ran out of time, as it can while a large vault is first indexed"
         try:
-            self._report(late if self.has_input else "no input came")
+            self._report(Failure(late if self.has_input else "no input came"))
         finally:
             os._exit(0)
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import os
 import time
+from itertools import islice
 
 from obsidian_memory.errors import Failure
 from obsidian_memory.search.triggers import checksum, opened_keys, output_words
@@ -136,11 +137,7 @@ def _any_changed(paths: list[str], since: float) -> bool:
         notes: list[str] = []
         for folder in filter(os.path.isdir, reversed(paths)):
             with os.scandir(folder) as entries:
-                notes += [
-                    entry.path
-                    for _, entry in zip(range(_WATCHED_NOTES - len(notes)), entries)
-                    if entry.name[-3:] == ".md"
-                ]
+                notes += [each.path for each in islice(entries, _WATCHED_NOTES - len(notes)) if each.name[-3:] == ".md"]
         times = (max(found.st_mtime, found.st_ctime) for found in map(os.lstat, paths + notes))
         return max(times, default=0) > since - _CLOCK_SLACK
     except OSError:
@@ -161,10 +158,8 @@ def record_failure(context: Context, event: str, error: Exception) -> None:
 
     # Other errors may quote the prompt, so only their kind is kept.
     cause = str(error) if isinstance(error, (Failure, OSError)) else type(error).__name__
-    _save(
-        _path(context, _FAILURES, event),
-        {"when": f"{context.today} {context.clock}", "cause": shorten(mask(cause), 300)},
-    )
+    when = f"{context.today} {context.clock}"
+    _save(_path(context, _FAILURES, event), {"when": when, "cause": shorten(mask(cause), 300)})
 
 
 def clear_failure(context: Context, event: str) -> None:

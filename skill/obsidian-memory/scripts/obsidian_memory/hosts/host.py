@@ -7,32 +7,18 @@ that JSON. Hooks import this on every call, so it imports next to nothing.
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping, Sequence
 
 from obsidian_memory.errors import Failure
 from obsidian_memory.vault.context import Context, read_object
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
     from typing import Any
 
-    Json = dict[str, Any]
-
-_MODULES = {
-    "claude-code": "claude_code",
-    "codex": "codex",
-    "gemini-cli": "gemini_cli",
-    "qwen-code": "gemini_cli",
-    "copilot": "copilot",
-    "opencode": "opencode",
-    "cursor": "cursor",
-    "openclaw": "openclaw",
-}
+Json = dict[str, "Any"]
+NAMES = ("claude-code", "codex", "gemini-cli", "qwen-code", "copilot", "opencode", "cursor", "openclaw")
 HOST_TIMEOUT_SECONDS = 10
-NAMES = tuple(_MODULES)
-USER, PROJECT = SCOPES = ("user", "project")
-SHARED_SKILLS = ".agents/skills"
-START, PROMPT, TOOL, FAILURE, STOP = "SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop"
 
 
 class Host:
@@ -41,18 +27,18 @@ class Host:
     We write to the first path of a list, and the host reads the others too.
     """
 
-    name = ""
     # Each event that we answer in this host, and the host's name for it.
     events: Mapping[str, str] = {}
     # Each tool that reads, edits or runs something, and Claude Code's name for it.
     tools: Mapping[str, str] = {}
-    skill_folders: Mapping[str, Sequence[str]] = {USER: ["skills", f"~/{SHARED_SKILLS}"], PROJECT: [SHARED_SKILLS]}
+    skill_folders: Mapping[str, Sequence[str]] = {"user": ["skills", "~/.agents/skills"], "project": [".agents/skills"]}
     hook_files: Mapping[str, Sequence[str]] = {}
     # Claude Code keeps an event's handlers in groups. Other hosts have a plain list, in a file with a version.
     has_hook_groups = True
     timeout: Mapping[str, int] = {"timeout": HOST_TIMEOUT_SECONDS}
     # A host that runs no command hooks gets a script from plugins/, which calls them.
     script: Mapping[str, str] = {}
+    files_beside_script: Mapping[str, Json] = {}
     # Where the hooks or the shell fall short, the MCP server is registered too.
     server_file: Mapping[str, str] = {}
     server_options: Sequence[str] = ()
@@ -66,11 +52,11 @@ class Host:
     update_plugin = ""
     remove_plugin = ""
 
+    def __init__(self, name: str) -> None:
+        self.name = name
+
     def home(self, context: Context) -> str:
         raise NotImplementedError
-
-    def files_beside_script(self) -> dict[str, Json]:
-        return {}
 
     def plugins(self, home: str, settings: list[Json]) -> dict[str, bool]:
         """The marketplace plugins, and whether each is on. Later settings win."""
@@ -104,32 +90,29 @@ class Host:
             "tool_input": {"file_path": path, "command": at(fields, "tool_input", "command")},
         }
         if has_failed:
-            return FAILURE, {**call, "error": output}
-        return TOOL if call["tool_name"] else "", {**call, "tool_response": output}
+            return "PostToolUseFailure", {**call, "error": output}
+        return "PostToolUse" if call["tool_name"] else "", {**call, "tool_response": output}
 
 
 def named(name: str) -> Host:
     if name not in NAMES:
         raise Failure(f'there is no host named "{name}".', f"Take one of: {', '.join(NAMES)}.")
-    __import__(f"obsidian_memory.hosts.{_MODULES[name]}")
-    return next(host() for host in Host.__subclasses__() if host.name == name)
+    module = f"obsidian_memory.hosts.{name.replace('-', '_')}"
+    __import__(module)
+    return next(host(name) for host in Host.__subclasses__() if host.__module__ == module)
 
 
 def incoming(name: str | None, event: str, fields: Json) -> tuple[Host, str, Json]:
     """The calling host, and its event and fields in Claude Code's terms. `name` is the value of `--host`."""
     caller = name or _recognise(fields)
     if not caller:
-        return Host(), event, fields
+        return Host("claude-code"), event, fields
     host = named(caller)
     # A host that cannot pass an answer on must not get one, or its notes would count as given.
     if event not in host.events:
         return host, "", fields
     event, fields = host.translate(event, fields)
     return host, "" if not name and _has_own_hooks(host, str(fields.get("cwd"))) else event, fields
-
-
-def outgoing(host: Host, event: str, output: Json) -> Json:
-    return host.reply(event, output) if output else {}
 
 
 def _recognise(fields: Json) -> str:
@@ -150,7 +133,7 @@ def _has_own_hooks(host: Host, cwd: str) -> bool:
         return False  # `install` never leaves hooks beside the plugin's.
     from obsidian_memory.vault.git import repository_root
 
-    tops = {USER: host.home(Context(cwd, os.environ)), PROJECT: repository_root(cwd) or cwd}
+    tops = {"user": host.home(Context(cwd, os.environ)), "project": repository_root(cwd) or cwd}
     files = (os.path.join(tops[scope], files[0]) for scope, files in host.hook_files.items())
     return any(f" --host {host.name}" in str(read_object(file)) for file in files)
 

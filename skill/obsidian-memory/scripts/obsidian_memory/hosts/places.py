@@ -14,18 +14,20 @@ from pathlib import Path
 from typing import Any, NamedTuple, Union
 
 from obsidian_memory.errors import Failure, Refused
-from obsidian_memory.hosts.host import PROJECT, SHARED_SKILLS, TOOL, USER, Host, at, named
+from obsidian_memory.hosts.host import Host, Json, at, named
 from obsidian_memory.markdown.text import decode, encode_like, read_text
 from obsidian_memory.program import command_line
 from obsidian_memory.vault.context import APP, Context
 from obsidian_memory.vault.git import repository_root
 
+SHARED_SKILLS = ".agents/skills"
 LAUNCHER = "scripts/memory_capture.py"
 # Not `forget`, whose --erase cannot be undone.
 EVERYDAY_COMMANDS = ("brief", "recall", "closeout", "checkpoint", "remember")
 SERVER_AT = ("mcpServers", APP)
 _OUR_HOOK = re.compile(r"""(?:memory_capture\.py|obsidian-memory)["']? hook (\w+)""")
-Json = dict[str, Any]
+# What a folder holds, by relative path. A single file has the path ".".
+Files = dict[str, bytes]
 Keys = Sequence[Union[str, int]]
 
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//.*|/\*[\s\S]*?\*/')
@@ -33,26 +35,34 @@ _SEPARATORS = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
 
 
+def places(context: Context, name: str) -> dict[str, Place]:
+    """A host's places by scope. The home folder is no project: its dot folders are the user's."""
+    host, project = named(name), Path(repository_root(context.cwd) or context.cwd)
+    scopes: dict[str, Place] = {}
+    scopes["user"] = Place(context, host, "user", Path(host.home(context)), scopes)
+    if project.resolve() != Path(context.home).resolve():
+        scopes["project"] = Place(context, host, "project", project, scopes)
+    return scopes
+
+
 class Place:
-    def __init__(self, context: Context, host: Host, scope: str) -> None:
-        self.host, self.scope = host, scope
+    """`copy` is the skill's folder that the host finds here, if any. `scopes` has all of the host's places."""
+
+    def __init__(self, context: Context, host: Host, scope: str, top: Path, scopes: dict[str, Place]) -> None:
+        self.context, self.host, self.scope, self.top, self.scopes = context, host, scope, top, scopes
         self.home = Path(host.home(context))
-        self.top = self.home if scope == USER else Path(repository_root(context.cwd) or context.cwd)
         self.options = f"--host {host.name} --scope {scope}"
-        self.skill_folders = [self.top / os.path.expanduser(folder) / APP for folder in host.skill_folders[scope]]
-        self.hook_files = [self.top / file for file in host.hook_files.get(scope, ())]
-        self.script = self.top / host.script[scope] if scope in host.script else None
-        self.server_file = self.top / host.server_file[scope] if scope in host.server_file else None
+        self.skill_folders = [top / os.path.expanduser(folder) / APP for folder in host.skill_folders[scope]]
+        self.copy = next((folder for folder in self.skill_folders if (folder / LAUNCHER).is_file()), None)
+        self.hook_files = [top / file for file in host.hook_files.get(scope, ())]
+        self.script = top / host.script[scope] if scope in host.script else None
+        self.server_file = top / host.server_file[scope] if scope in host.server_file else None
         # Each file is read once, and edits add up in memory until the install writes them.
         self.settings = cache(SettingsFile)
 
-    def copy(self) -> Path | None:
-        return next((folder for folder in self.skill_folders if (folder / LAUNCHER).is_file()), None)
-
     def has_own_copy(self) -> bool:
         """A copy in the folder that many hosts read is no sign of any one of them."""
-        copy = self.copy()
-        return copy is not None and not is_shared(copy)
+        return self.copy is not None and not is_shared(self.copy)
 
     def is_in_use(self) -> bool:
         return self.home.is_dir() or self.has_own_copy() or self.mentions("memory_capture.py")
@@ -70,14 +80,30 @@ class Place:
         lines = [line for file in self.hook_files for _, line in self._our_handlers(file)]
         return [(_OUR_HOOK.findall(line)[0], _program_of(line)) for line in lines]
 
-    def script_files(self, launcher: Path) -> dict[str, bytes]:
+    def plugin(self) -> str:
+        """The id under which the host runs our plugin here, or "". A marketplace may have any name."""
+        settings = [place.settings(file).data for place in self.scopes.values() for file in reversed(place.hook_files)]
+        for plugin, is_on in self.host.plugins(str(self.home), settings).items():
+            if is_on and plugin.startswith("vault@") and (plugin == f"vault@{APP}" or self.plugin_copy(plugin)):
+                return plugin
+        return ""
+
+    def plugin_copy(self, plugin: str) -> Path | None:
+        """The copy of the skill that a plugin runs: its source, or the newest of its cached versions."""
+        marketplace = plugin.partition("@")[2]
+        if (source := self.host.plugin_source(str(self.home), marketplace)) and Path(source, "skill", APP).is_dir():
+            return Path(source, "skill", APP)
+        cached = (self.home / "plugins" / "cache" / marketplace / "vault").glob(f"*/skill/{APP}")
+        return max(cached, key=lambda folder: folder.stat().st_mtime, default=None)
+
+    def script_files(self, launcher: Path) -> Files:
         """For a host that runs no command hooks: the script that calls ours, and what must lie beside it."""
         assert self.script
         folder = Path(__file__).with_name("plugins")
         parts = [read_text(str(folder / f"{name}.mjs")) for name in ("call_hook", self.host.name)]
-        script = "\n".join([f"const COMMAND = {json.dumps([python(), launcher.as_posix()])};", *parts])
-        others = {name: json.dumps(value, indent=2) + "\n" for name, value in self.host.files_beside_script().items()}
-        return {name: text.encode() for name, text in {self.script.name: script, **others}.items()}
+        script = "\n".join([f"const COMMAND = {json.dumps([_python(), launcher.as_posix()])};", *parts])
+        others = {name: json.dumps(value, indent=2) + "\n" for name, value in self.host.files_beside_script.items()}
+        return {name: text.encode() for name, text in {self.script.name if others else ".": script, **others}.items()}
 
     def set_hooks(self, file: Path, launcher: Path | None) -> None:
         """Leave one hook of ours for each event, or with no launcher none at all."""
@@ -98,7 +124,7 @@ class Place:
         for theirs, event in missing.items():
             assert launcher
             handler: Json = {"type": "command", "command": self._command(launcher, event), **host.timeout}
-            matcher = {"matcher": "|".join(host.tools)} if event == TOOL else {}
+            matcher = {"matcher": "|".join(host.tools)} if event == "PostToolUse" else {}
             entry: Json = {**matcher, "hooks": [handler]} if host.has_hook_groups else {**handler, **matcher}
             settings.put(["hooks", theirs, len(settings.get(["hooks", theirs], list))], entry)
 
@@ -117,7 +143,7 @@ class Place:
             if self.host.allows_by_server:
                 settings.put([*SERVER_AT, "trust"], True)
         # Key by key, so that what the user changed in the entry stays.
-        settings.put([*SERVER_AT, "command"], python())
+        settings.put([*SERVER_AT, "command"], _python())
         settings.put([*SERVER_AT, "args"], [launcher.as_posix(), "mcp", *self.host.server_options])
 
     def set_rules(self, file: Path, launcher: Path | None) -> None:
@@ -146,20 +172,17 @@ class Place:
         """The keys and the command line of each, in the file's order."""
         settings = self.settings(file)
         places: list[Keys] = []
-        for event, entries in settings.get(["hooks"], dict).items():
-            # Gemini CLI once kept its switches among the events.
-            for index in range(len(settings.get(["hooks", event], list)) if not isinstance(entries, bool) else 0):
-                group = at(entries, index, "hooks")
-                keys = ("hooks", event, index)
-                places += (
-                    [(*keys, "hooks", inner) for inner in range(len(group))] if isinstance(group, list) else [keys]
-                )
+        # Gemini CLI once kept its switches among the events.
+        for event in (name for name, value in settings.get(["hooks"], dict).items() if not isinstance(value, bool)):
+            for index, entry in enumerate(settings.get(["hooks", event], list)):
+                keys, group = ("hooks", event, index), at(entry, "hooks")
+                places += [(*keys, "hooks", each) for each in range(len(group))] if isinstance(group, list) else [keys]
         lines = [(keys, str(at(settings.data, *keys, "command"))) for keys in places]
         return [(keys, line) for keys, line in lines if _OUR_HOOK.search(line)]
 
     def _command(self, launcher: Path, event: str) -> str:
         """One line that sh and PowerShell read alike."""
-        interpreter = Path(python()).as_posix()
+        interpreter = Path(_python()).as_posix()
         if sys.platform == "win32" and shlex.quote(interpreter) != interpreter:
             interpreter = "python"  # PowerShell takes a line that starts with a quote for a string.
         # Other hosts run Claude Code's hooks too. With no --host, a hook tells who calls from its input.
@@ -168,17 +191,11 @@ class Place:
         return f"{shlex.join([interpreter, launcher.as_posix(), 'hook', event, *option])}; exit 0"
 
 
-def places(context: Context, name: str) -> dict[str, Place]:
-    """A host's places by scope. The home folder is no project: its dot folders are the user's."""
-    user, project = (Place(context, named(name), scope) for scope in (USER, PROJECT))
-    return {USER: user} if project.top.resolve() == Path(context.home).resolve() else {USER: user, PROJECT: project}
-
-
 def is_shared(copy: Path) -> bool:
     return copy.parent.match(SHARED_SKILLS)
 
 
-def python() -> str:
+def _python() -> str:
     """The interpreter for hooks. A full path spares each call a version manager's shim, and needs no PATH."""
     # A virtual environment may be a temporary one, as under uvx; the Python behind it stays.
     return os.path.realpath(sys.executable) if sys.prefix != sys.base_prefix else sys.executable
@@ -190,25 +207,6 @@ def _program_of(line: str) -> list[str]:
         if words[2:3] == ["hook"] and words[-2:] == ["exit", "0"] and os.path.isabs(words[1]):
             return words[:2]
     return []
-
-
-def enabled_plugin(scopes: dict[str, Place]) -> str:
-    """The id under which a host runs our plugin here, or "". A marketplace may have any name."""
-    user = scopes[USER]
-    settings = [place.settings(file).data for place in scopes.values() for file in reversed(place.hook_files)]
-    for plugin, is_on in user.host.plugins(str(user.home), settings).items():
-        if is_on and plugin.startswith("vault@") and (plugin == f"vault@{APP}" or plugin_copy(user, plugin)):
-            return plugin
-    return ""
-
-
-def plugin_copy(place: Place, plugin: str) -> Path | None:
-    """The copy of the skill that a plugin runs: its source, or the newest of its cached versions."""
-    marketplace = plugin.partition("@")[2]
-    if (source := place.host.plugin_source(str(place.home), marketplace)) and Path(source, "skill", APP).is_dir():
-        return Path(source, "skill", APP)
-    cached = (place.home / "plugins" / "cache" / marketplace / "vault").glob(f"*/skill/{APP}")
-    return max(cached, key=lambda folder: folder.stat().st_mtime, default=None)
 
 
 class _Member(NamedTuple):
@@ -241,16 +239,15 @@ class SettingsFile:
 
     def get(self, keys: Keys, kind: type) -> Any:
         """The object or list at these keys, which is empty if there is none."""
-        for depth in range(1, len(keys) + 1):
-            wanted = kind if depth == len(keys) else dict
-            if keys[depth - 1] not in at(self.data, *keys[: depth - 1]):
+        value = self.data
+        for depth, key in enumerate(keys, 1):
+            if key not in value:
                 return kind()
-            if not isinstance(at(self.data, *keys[:depth]), wanted):
-                name = ".".join(map(str, keys[:depth]))
-                raise Failure(
-                    f"{name} in {self.path} must be {'a list' if wanted is list else 'an object'}.", "Mend it."
-                )
-        return at(self.data, *keys)
+            value, wanted = value[key], kind if depth == len(keys) else dict
+            if not isinstance(value, wanted):
+                name, shape = ".".join(map(str, keys[:depth])), "a list" if wanted is list else "an object"
+                raise Failure(f"{name} in {self.path} must be {shape}.", "Mend it.")
+        return value
 
     def put(self, keys: Keys, value: object) -> None:
         """Set a value, and make the objects and lists that lead to it. The index after a list's last appends."""
@@ -269,9 +266,8 @@ class SettingsFile:
             end = max(members.values()).end
             self._splice(end, end, f",{margin}{label}{text}")
         else:
-            self._splice(
-                container.value + 1, container.value + 1, f"{margin}{label}{text}{margin.removesuffix(self._indent)}"
-            )
+            start = container.value + 1
+            self._splice(start, start, f"{margin}{label}{text}{margin.removesuffix(self._indent)}")
 
     def remove(self, keys: Keys) -> None:
         """Remove a value, and each object or list that held nothing else, not even a comment."""

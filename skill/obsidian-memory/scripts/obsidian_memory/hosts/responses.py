@@ -8,33 +8,31 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections.abc import Mapping
 
 from obsidian_memory.errors import Failure
 from obsidian_memory.hosts import hook_state
 from obsidian_memory.hosts.hook_state import Conversation, SavedTriggers
+from obsidian_memory.hosts.host import Json, at
 from obsidian_memory.markdown.text import counted
 from obsidian_memory.program import command_line
 from obsidian_memory.search.triggers import NAMED, checksum, file_focus, record_key
-from obsidian_memory.vault.context import Context
-from obsidian_memory.vault.settings import is_folder_off, readable_settings, setting
+from obsidian_memory.vault.context import Context, is_inside, relative
+from obsidian_memory.vault.settings import is_folder_off, setting
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
-
     from obsidian_memory.api import Memory
     from obsidian_memory.operations.brief import Brief
     from obsidian_memory.vault.vault import Vault
-
-    Output = dict[str, object]
 
 # Codex cuts the middle out of a text of over 10,000 bytes, and Claude Code moves a long one to a file.
 MAX_OUTPUT_BYTES = 8_700
 _SHORT_BRIEF_TOKENS = 200
 # With no real edit, fewer commands than this are a look around, not work.
 _WORK_COMMANDS = 5
-_TRANSCRIPT_SECONDS = {"SessionStart": 0.2, "Stop": 2.0}
+# How long each of these hooks may read transcripts.
+_START_SECONDS, _STOP_SECONDS = 0.2, 2.0
 _GLANCE_BYTES = 2_000_000
 # How Claude Code, Codex and OpenClaw name a tool call in a transcript.
 _TOOL_CALL_MARKS = (b'"tool_use"', b'_call"', b'"CommandExecution"', b'"FileChange"', b'"toolCall"')
@@ -53,65 +51,60 @@ _OURS = ("memory_capture.py", "obsidian-memory")
 _MOST_FILES = 50
 
 
-def respond(context: Context, event: str, fields: Mapping[str, Any], workspace: str | None) -> Output:
-    call = _Call(context, event, fields, workspace)
-    handlers = {"SessionStart": _start, "SubagentStart": _subagent, "UserPromptSubmit": _prompt, "Stop": _stop}
-    output = handlers.get(event, _tool)(call)
-    if call.has_searched:
-        hook_state.clear_failure(context, event)
-    return output
+class Call:
+    """One call from a host. Once `memory` has looked, `vaults` has those in reach, or `failure` says why not."""
 
-
-class _Call:
-    """One call from a host."""
-
-    def __init__(self, context: Context, event: str, fields: Mapping[str, Any], workspace: str | None) -> None:
-        self.context = context
-        self.event = event
-        self.fields = fields
-        self.workspace = workspace
-        self.settings = readable_settings(context)
+    def __init__(
+        self, context: Context, settings: Mapping[str, object], event: str, fields: Json, workspace: str | None
+    ) -> None:
+        self.context, self.settings, self.event, self.fields, self.workspace = (
+            context,
+            settings,
+            event,
+            fields,
+            workspace,
+        )
         self.session = self.field("session_id") or self.field("transcript_path")
         self.conversation = Conversation(context, self.session, self.field("agent_id"))
+        self.vaults: list[Vault] = []
         self.failure: Failure | None = None
-        self.has_searched = False
+        self._has_looked = False
+
+    def respond(self) -> Json:
+        handlers = {"SessionStart": _start, "SubagentStart": _subagent, "UserPromptSubmit": _prompt, "Stop": _stop}
+        output = handlers.get(self.event, _tool)(self)
+        if self._has_looked:
+            hook_state.clear_failure(self.context, self.event)
+        return output
 
     def field(self, name: str) -> str:
         value = self.fields.get(name)
         return value if isinstance(value, str) else ""
 
     def memory(self) -> Memory | None:
-        """None where there is no vault, or with `failure` where it cannot be reached."""
         from obsidian_memory.vault.discover import named_vault, vaults_in_reach
 
+        context, workspace = self.context, self.workspace
         try:
-            found = (
-                vaults_in_reach(self.context, [])
-                if self.workspace is None
-                else named_vault(self.context, self.workspace)
-            )
+            self.vaults = vaults_in_reach(context, []) if workspace is None else [named_vault(context, workspace)]
         except Failure as failure:
             self.failure = failure
             return None
-        self.has_searched = True
-        if not found:
+        self._has_looked = True
+        if not self.vaults:
             return None
         from obsidian_memory.api import Memory
         from obsidian_memory.vault.changed_files import note_conversation
 
         if self.event in ("SessionStart", "UserPromptSubmit"):
-            note_conversation(self.context, self.session)
-        return Memory(
-            self.context.cwd,
-            workspace=self.workspace,
-            env={**self.context.env, "OBSIDIAN_MEMORY_SESSION": self.session},
-        )
+            note_conversation(context, self.session)
+        return Memory(context.cwd, workspace=workspace, env={**context.env, "OBSIDIAN_MEMORY_SESSION": self.session})
 
-    def say(self, text: str) -> Output:
+    def say(self, text: str) -> Json:
         return {"hookSpecificOutput": {"hookEventName": self.event, "additionalContext": text}} if text else {}
 
 
-def _start(call: _Call) -> Output:
+def _start(call: Call) -> Json:
     memory, source = call.memory(), call.field("source")
     if not memory:
         return _no_memory(call)
@@ -121,7 +114,7 @@ def _start(call: _Call) -> Output:
         "quoted from the vault and checked as current, so there is no need to look it up again. `recall` answers "
         f"other questions, and `closeout` records finished work. Its command: {command_line()}"
     )
-    inbox = _inbox(call, memory.vaults([]), may_ingest=source not in ("resume", "compact"))
+    inbox = _inbox(call, may_ingest=source not in ("resume", "compact"))
     brief = _brief(memory, len(f"{inbox}{usage}".encode(errors="replace")), rules_only=False)
     caution = "This is incomplete; `brief` says why." if brief.warnings else ""
     with call.conversation as conversation:
@@ -132,7 +125,7 @@ def _start(call: _Call) -> Output:
         return _give(call, brief, "\n".join(filter(None, [brief.text, caution, inbox, usage])))
 
 
-def _subagent(call: _Call) -> Output:
+def _subagent(call: Call) -> Json:
     memory = call.memory()
     brief = _brief(memory, 0, rules_only=True) if memory else None
     if not brief or not brief.parts:
@@ -149,7 +142,7 @@ def _brief(memory: Memory, other_bytes: int, rules_only: bool) -> Brief:
     return brief
 
 
-def _give(call: _Call, brief: Brief, text: str) -> Output:
+def _give(call: Call, brief: Brief, text: str) -> Json:
     """A conversation or a subagent that is resumed still holds what it was given."""
     given = call.conversation.given
     if checksum(brief.text) in given:
@@ -161,7 +154,7 @@ def _give(call: _Call, brief: Brief, text: str) -> Output:
     return call.say(text)
 
 
-def _no_memory(call: _Call) -> Output:
+def _no_memory(call: Call) -> Json:
     if call.failure:  # An unplugged disk must not look like an empty memory.
         hook_state.record_failure(call.context, call.event, call.failure)
         line = f"cannot reach its vault, so memory is off. For the cause and the cure: {command_line()} status"
@@ -172,12 +165,12 @@ def _no_memory(call: _Call) -> Output:
     return {**call.say(f"obsidian-memory {line}"), "systemMessage": f"obsidian-memory {line}"}
 
 
-def _inbox(call: _Call, vaults: list[Vault], may_ingest: bool) -> str:
+def _inbox(call: Call, may_ingest: bool) -> str:
     from obsidian_memory.review.pending import count_pending, describe_counts
     from obsidian_memory.review.transcripts.waiting import waiting
 
-    found = waiting(call.context, vaults, _TRANSCRIPT_SECONDS["SessionStart"])
-    counts = describe_counts(count_pending(vaults, len(found.items)))
+    found = waiting(call.context, call.vaults, _START_SECONDS)
+    counts = describe_counts(count_pending(call.vaults, len(found.items)))
     unread = f"{counted(found.unread, 'transcript')} not yet looked at" if found.unread else ""
     line = f"In the `inbox`: {'; '.join(filter(None, [counts, unread]))}." if counts or unread else ""
     if may_ingest and found.items and setting(call.settings, "auto_ingest"):
@@ -189,7 +182,7 @@ def _inbox(call: _Call, vaults: list[Vault], may_ingest: bool) -> str:
     return line
 
 
-def _prompt(call: _Call) -> Output:
+def _prompt(call: Call) -> Json:
     from obsidian_memory.search.vocabulary import is_small_talk
 
     prompt = _without_slash_command(call.field("prompt"))
@@ -210,7 +203,7 @@ def _without_slash_command(prompt: str) -> str:
     return rest if first.startswith("/") and "/" not in first[1:] else prompt
 
 
-def _tool(call: _Call) -> Output:
+def _tool(call: Call) -> Json:
     """This runs after nearly every tool call, so it searches only when something may be found."""
     tool, failed = ToolCall(call.fields, call.context.cwd), call.event == "PostToolUseFailure"
     output = (call.field("error") if failed else tool.output) if setting(call.settings, "hook_error") else ""
@@ -230,7 +223,7 @@ def _tool(call: _Call) -> Output:
     return _search(call, triggers, files=files, output=output)
 
 
-def _within(call: _Call, paths: list[str]) -> tuple[str, list[str]]:
+def _within(call: Call, paths: list[str]) -> tuple[str, list[str]]:
     """The top of the repository, or else the folder, and those of the files that lie in it, as paths from there."""
     if not paths:
         return "", []
@@ -239,13 +232,13 @@ def _within(call: _Call, paths: list[str]) -> tuple[str, list[str]]:
     context = call.context
     real = [os.path.join(os.path.realpath(folder), name) for folder, name in map(os.path.split, paths)]
     root = repository_root(context.cwd) or context.cwd
-    real = [path for path in real if os.path.normcase(path).startswith(os.path.normcase(os.path.join(root, "")))]
+    real = [path for path in real if is_inside(path, root) and path != root]
     real = [path for path in real if not is_folder_off(call.settings, os.path.dirname(path))]
     # In a folder that holds several repositories, a file has the notes of its own.
     if real and not os.path.exists(os.path.join(root, ".git")) and (own := repository_root(os.path.dirname(real[0]))):
         context.cwd = own
         return _within(call, real)
-    return root, [*dict.fromkeys(os.path.relpath(path, root).replace(os.sep, "/") for path in real)]
+    return root, [*dict.fromkeys(relative(path, root) for path in real)]
 
 
 def _looks(conversation: Conversation, triggers: SavedTriggers, file: str) -> dict[str, bool]:
@@ -257,7 +250,7 @@ def _looks(conversation: Conversation, triggers: SavedTriggers, file: str) -> di
     return {key: is_first for key, is_first in looks.items() if key not in conversation.given}
 
 
-def _search(call: _Call, triggers: SavedTriggers, files: list[str], prompt: str = "", output: str = "") -> Output:
+def _search(call: Call, triggers: SavedTriggers, files: list[str], prompt: str = "", output: str = "") -> Json:
     memory = call.memory()
     if not memory:
         return {}
@@ -289,14 +282,13 @@ def _search(call: _Call, triggers: SavedTriggers, files: list[str], prompt: str 
 class ToolCall:
     """The files that a call read or changed, as absolute paths, and its output if it ran what may have failed."""
 
-    def __init__(self, fields: Mapping[str, Any], cwd: str) -> None:
+    def __init__(self, fields: Json, cwd: str) -> None:
         self.read: list[str] = []
         self.changed: list[str] = []
         self.output = ""
         self._cwd = cwd
-        given = fields.get("tool_input")
-        given = given if isinstance(given, dict) else {}
-        path, command = given.get("file_path") or given.get("notebook_path"), given.get("command")
+        path = at(fields, "tool_input", "file_path") or at(fields, "tool_input", "notebook_path")
+        command = at(fields, "tool_input", "command")
         if isinstance(path, str):
             self._add(self.changed if fields.get("tool_name") in _EDIT_TOOLS else self.read, [path])
         elif isinstance(command, str) and fields.get("tool_name") == "apply_patch":
@@ -349,14 +341,13 @@ def _output(response: object) -> str:
     return "\n".join(stream for stream in streams if isinstance(stream, str))
 
 
-def _stop(call: _Call) -> Output:
+def _stop(call: Call) -> Json:
     conversation, path = call.conversation, call.field("transcript_path")
-    memory = call.memory() if _may_remind(call) and _used_tools(conversation, path) else None
-    if not memory:
+    if not (_may_remind(call) and _used_tools(conversation, path) and call.memory()):
         return {}
     from obsidian_memory.review.transcripts.waiting import unrecorded_work
 
-    work = unrecorded_work(call.context, memory.vaults([]), path, _TRANSCRIPT_SECONDS["Stop"])
+    work = unrecorded_work(call.context, call.vaults, path, _STOP_SECONDS)
     if work.is_headless or conversation.reminded == checksum(work.since):
         return {}
     if not work.has_real_edit and work.commands < _WORK_COMMANDS:
@@ -373,7 +364,7 @@ def _stop(call: _Call) -> Output:
     return call.say(reason) if conversation.keep(reason) else {}
 
 
-def _may_remind(call: _Call) -> bool:
+def _may_remind(call: Call) -> bool:
     """A reminder makes the agent speak again, and a script that runs it would take those words for the answer."""
     context, fields = call.context, call.fields
     entry = context.env.get("CLAUDE_CODE_ENTRYPOINT", "")

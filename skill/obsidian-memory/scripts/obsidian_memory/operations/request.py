@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from obsidian_memory.errors import Refused
@@ -20,7 +21,6 @@ from obsidian_memory.secrets.scan import mask
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
     from typing import Any
 
     # Takes a value and its place in the request, such as `decisions[0].title`; returns the value to use.
@@ -67,9 +67,8 @@ class Shape:
         return self._check(value, place)
 
 
-def schema_of(check: Check) -> dict[str, Any]:
-    """A plain function may serve as a check too. Its schema allows anything."""
-    return check.schema if isinstance(check, Shape) else {}
+def described(**schema: Any) -> Callable[[Check], Shape]:
+    return lambda check: Shape(check, **schema)
 
 
 def text(limit: int, *, may_be_log: bool = False) -> Shape:
@@ -98,7 +97,7 @@ def _unpacked(value: object) -> object:
     return value
 
 
-def list_of(item: Check, *, commas: bool = False) -> Shape:
+def list_of(item: Shape, *, commas: bool = False) -> Shape:
     """With `commas`, the string "a, b" is two items."""
 
     def check(value: object, place: str) -> list[Any]:
@@ -113,7 +112,7 @@ def list_of(item: Check, *, commas: bool = False) -> Shape:
         _refuse_pasted("\n".join(one for one in items if isinstance(one, str)), place)
         return items
 
-    return Shape(check, type="array", items=schema_of(item))
+    return Shape(check, type="array", items=item.schema)
 
 
 def record(shape: Mapping[str, Check], *required: str) -> Shape:
@@ -136,7 +135,8 @@ def record(shape: Mapping[str, Check], *required: str) -> Shape:
                 raise Refused(f'"{prefix}{key}" is missing or empty.')
         return checked
 
-    properties = {key: schema_of(one) for key, one in shape.items()}
+    # A plain function may serve as a check too. Its schema allows anything.
+    properties = {key: getattr(one, "schema", {}) for key, one in shape.items()}
     return Shape(check, type="object", properties=properties, **({"required": list(required)} if required else {}))
 
 
@@ -156,13 +156,15 @@ def _number(value: object) -> float | None:
     return None
 
 
-def _fraction(value: object, place: str) -> float:
+@described(type="number")
+def fraction(value: object, place: str) -> float:
     if (number := _number(value)) is not None and 0 <= number <= 1:
         return round(number, 2)
     raise refuse(place, "a number from 0 to 1", value)
 
 
-def _count(value: object, place: str) -> int:
+@described(type="integer")
+def count(value: object, place: str) -> int:
     if (number := _number(value)) and 0 < number < 10**9 and number.is_integer():
         return int(number)
     raise refuse(place, "a whole number above 0", value)
@@ -171,34 +173,30 @@ def _count(value: object, place: str) -> int:
 _LEVEL = choice("low", "medium", "high")
 
 
-def _confidence(value: object, place: str) -> object:
-    return _LEVEL(value, place) if _number(value) is None else _fraction(value, place)
+@described(**_LEVEL.schema)
+def confidence(value: object, place: str) -> object:
+    return _LEVEL(value, place) if _number(value) is None else fraction(value, place)
 
 
-def _boolean(value: object, place: str) -> bool:
+@described(type="boolean")
+def boolean(value: object, place: str) -> bool:
     if (word := str(value).strip().lower()) in ("true", "yes", "false", "no"):
         return word in ("true", "yes")
     raise refuse(place, "true or false", value)
 
 
-def _date(value: object, place: str) -> str:
+@described(type="string")
+def date(value: object, place: str) -> str:
     if isinstance(value, str) and (not value or parse_date(value[:100])):
         return parse_date(value[:100])
     raise refuse(place, "a date such as 2031-04-09", value)
 
 
-def _fact_kind(value: object, place: str) -> str:
+@described(type="string")
+def fact_kind(value: object, place: str) -> str:
     if isinstance(value, str) and re.fullmatch(KIND, value.strip()):
         return _KIND_SPELLINGS.get(kind := value.strip().lower(), kind)
     raise refuse(place, "one word, such as preference, decision or fact", value)
-
-
-fraction = Shape(_fraction, type="number")
-count = Shape(_count, type="integer")
-confidence = Shape(_confidence, **_LEVEL.schema)
-boolean = Shape(_boolean, type="boolean")
-date = Shape(_date, type="string")
-fact_kind = Shape(_fact_kind, type="string")
 
 
 def map_strings(value: Any, change: Callable[[str], str]) -> Any:

@@ -13,7 +13,7 @@ from obsidian_memory.cli.command import Result, command, receipt
 from obsidian_memory.cli.options import DRY_RUN, ONE_VAULT, WORKSPACE, flag
 from obsidian_memory.cli.parser import Arguments, Option
 from obsidian_memory.errors import Failure
-from obsidian_memory.hosts.host import NAMES, SCOPES
+from obsidian_memory.hosts.host import NAMES
 from obsidian_memory.hosts.places import EVERYDAY_COMMANDS
 from obsidian_memory.markdown.wording import LANGUAGES
 from obsidian_memory.vault import configure, layout
@@ -128,7 +128,7 @@ def _host(typed: str) -> str:
         metavar="HOST",
         help=f"{', '.join(NAMES)}; default: those that you have",
     ),
-    Option("--scope", choices=SCOPES, help="default: user, or where the running copy lies"),
+    Option("--scope", choices=("user", "project"), help="default: user, or where the running copy lies"),
     Option("--workspace", metavar="DIR", help="an existing vault, to become your default"),
     flag("--allow", f"let the agent run these unasked: {', '.join(EVERYDAY_COMMANDS)}"),
     flag("--uninstall", "take out the hooks, the allow rules and the skill"),
@@ -154,7 +154,7 @@ def install(args: Arguments, memory: Memory) -> Result:
         planned.perform()
         if default:
             context.save_setting(DEFAULT_SETTING, default)
-    if not default and not any(step.perform for step in planned.steps):
+    if not default and not planned.changes:
         verdict = "Nothing to change"
     elif args.dry_run:
         verdict = "Dry run; nothing was written"
@@ -163,9 +163,8 @@ def install(args: Arguments, memory: Memory) -> Result:
             "Uninstalled; your vaults are untouched" if args.uninstall else "Installed; restart the host to load it"
         )
     notes = [*planned.notes, *filter(None, [vault_note])]
-    steps = [{"host": s.host, "what": s.what, "action": s.action, "path": str(s.path)} for s in planned.steps]
-    lines = [verdict, *("{host}: {what} {action}: {path}".format_map(step) for step in steps), *notes]
-    return Result({"dry_run": args.dry_run, "steps": steps, "notes": notes}, "\n".join(lines))
+    lines = [verdict, *("{host}: {what} {action}: {path}".format_map(step) for step in planned.steps), *notes]
+    return Result({"dry_run": args.dry_run, "steps": planned.steps, "notes": notes}, "\n".join(lines))
 
 
 @command(
@@ -189,7 +188,7 @@ def mcp(args: Arguments, memory: Memory) -> Result:
         raise Failure(f"{folder} is not a folder.", "Correct --project in the host's settings.")
     env = {**os.environ, SERVING_SINCE: str(time.time())}
     memory = Memory(folder, workspace=_filled_in(args.workspace), use_global=args.use_global, env=env)
-    gc.set_threshold(700)  # Python's own default: the entry point raised it for commands that end at once.
+    gc.enable()  # The entry point turned it off, for commands that end at once.
     with open(os.dup(0), "rb") as requests, open(os.dup(1), "wb") as replies:
         # A child process, such as git, must neither read the host's messages nor write between ours.
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 
 from obsidian_memory.errors import Refused
 from obsidian_memory.markdown.note import NOTE_TYPES
@@ -10,7 +11,6 @@ from obsidian_memory.operations import request as check
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
     from typing import Any
 
 Request = dict[str, "Any"]
@@ -42,21 +42,19 @@ def _fact(value: object, place: str) -> Any:
     return _FACT({"kind": named[1], "text": named[2]} if named else value, place)
 
 
+def _notes(**keys: check.Shape) -> check.Shape:
+    return check.list_of(check.record({**keys, **_ANY_NOTE}, "title"))
+
+
 FACT = check.Shape(_fact, **_FACT.schema)
 CLOSEOUT = check.record(
     {
         "task": _TITLE,
         "project": _TITLE,
         "changed": _LINES,
-        "decisions": check.list_of(
-            check.record({"title": _TITLE, "why": _TEXT, "rejected": _LINES, **_ANY_NOTE}, "title")
-        ),
-        "bugs": check.list_of(
-            check.record({"title": _TITLE, "error": _ERROR, "cause": _TEXT, "fix": _TEXT, **_ANY_NOTE}, "title")
-        ),
-        "notes": check.list_of(
-            check.record({"type": check.choice(*NOTE_TYPES), "title": _TITLE, "text": _TEXT, **_ANY_NOTE}, "title")
-        ),
+        "decisions": _notes(title=_TITLE, why=_TEXT, rejected=_LINES),
+        "bugs": _notes(title=_TITLE, error=_ERROR, cause=_TEXT, fix=_TEXT),
+        "notes": _notes(type=check.choice(*NOTE_TYPES), title=_TITLE, text=_TEXT),
         "facts": check.list_of(FACT),
         "open": _LINES,
         "done": _LINES,
