@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from heapq import merge
+from itertools import islice
+from operator import attrgetter
 
 from obsidian_memory.index.store import SELECTED, Part, read_index
 from obsidian_memory.markdown.resolver import Resolver, fold, link_name
 from obsidian_memory.model.records import RULE_KINDS, SUPERSEDED_BY, SUPERSEDES, Claim, Record, share_scope
-from obsidian_memory.model.standing import Standing
+from obsidian_memory.model.standing import Standing, last_copies
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import is_inside
 from obsidian_memory.vault.git import read_head, repository_root
@@ -16,7 +20,7 @@ from obsidian_memory.vault.vault import Vault
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
+    from typing import Any
 
 _LATEST_STATES = 40
 _FACTS_COMPARED = 12
@@ -51,12 +55,15 @@ class Catalog:
     def __init__(self, db: sqlite3.Connection, today: str, as_of: str = "", branch: str = "") -> None:
         self.db = db
         self._until = f"{as_of}~" if as_of else "~"
+        self._holds = f"holds_until != '' AND holds_until >= '{today}'"
         self._private = frozenset(path for (path,) in db.execute("SELECT path FROM notes WHERE private"))
         self._claims: dict[tuple[str, str], list[Claim]] = {}
         self._has_all_claims = False
         self._resolved: dict[tuple[str, str], str | None] = {}
         self._entries: dict[str, Entry] | None = None
-        self._facts_by_term: dict[str, list[tuple[int, str, str]]] | None = None
+        # The facts from some time on. Those that the brief asks about are recent, and few are later still.
+        self._facts_since = "~~"
+        self._facts_by_term: dict[str, list[tuple[int, str, str]]] = {}
         # Those that name a note by its number or its title, and so cannot be looked up by its file's name.
         query = "SELECT * FROM claims WHERE verb = ? AND NOT EXISTS (SELECT 1 FROM notes WHERE name = key)"
         self._indirect = [Claim(*row) for row in db.execute(query, (SUPERSEDES,))]
@@ -66,41 +73,68 @@ class Catalog:
     def entries(self) -> dict[str, Entry]:
         """The authored notes of the memory surface, by path."""
         if self._entries is None:
-            columns = "path, private, title, type, status, project, date, keys, words"
-            query = f"SELECT {columns} FROM notes WHERE {ON_SURFACE}"
-            query += " AND path NOT IN (SELECT path FROM parts WHERE copy_of != '')"
-            self._entries = {row[0]: Entry(row) for row in self.db.execute(query) if is_catalogued(row[0])}
+            self._entries = {entry.path: entry for entry in self.entries_where("1")}
         return self._entries
+
+    def entries_where(self, condition: str, *values: str) -> list[Entry]:
+        columns = "path, private, title, type, status, project, date, keys, words"
+        query = f"SELECT {columns} FROM notes WHERE is_entry AND {condition} ORDER BY +path"
+        return list(map(Entry, self.db.execute(query, values)))
+
+    def listed(self) -> list[tuple[str, str, str, str, str]]:
+        """The path, type, status, project and date of each entry that a link can name and that is not private."""
+        query = "SELECT path, type, status, project, date FROM notes WHERE is_entry AND NOT private"
+        return sorted(self.db.execute(f"{query} AND path NOT GLOB '*[]#|^[]*'"))
+
+    def project_pages(self) -> list[Entry]:
+        return self.entries_where("path BETWEEN ?1 AND ?1 || char(1114111)", layout.PROJECTS)
 
     def titles(self) -> list[tuple[str, str]]:
         """The path and the title of each note that is not on the memory surface."""
         return self.db.execute(f"SELECT path, title FROM notes WHERE title != '' AND NOT {ON_SURFACE}").fetchall()
 
-    def where(self, condition: str, *values: object, most: int = -1) -> Iterator[Part]:
+    def where(self, condition: str, *values: object) -> Iterator[Part]:
         """The records that meet an SQL condition, newest first, read as they are asked for."""
-        order = "at DESC, path DESC, line DESC"
-        query = f"SELECT {SELECTED} FROM parts WHERE {condition} AND at <= ? ORDER BY {order} LIMIT {most}"
+        query = f"SELECT {SELECTED} FROM parts WHERE {condition} AND at <= ? ORDER BY at DESC, path DESC, line DESC"
         return map(Part, self.db.execute(query, (*values, self._until)))
 
-    def of_type(
-        self, kind: str, projects: Iterable[str] | None = None, condition: str = "1", most: int = -1
-    ) -> Iterator[Part]:
+    def of_type(self, kind: str, projects: Iterable[str] | None = None, condition: str = "1") -> Iterator[Part]:
         """The memory surface's records of a type, in some projects or in all. "" is the project of what has none."""
-        keys = [] if projects is None else [*dict.fromkeys(map(fold, projects))]
-        within = "1" if projects is None else f"project_key IN ({', '.join('?' * len(keys))})"
-        return self.where(f"type = ? AND {within} AND {ON_SURFACE} AND {condition}", kind, *keys, most=most)
+        # The index has each project's records in order, so that none is read before it is asked for.
+        within = f"type = ? AND project_key = ? AND {ON_SURFACE} AND {condition}"
+        each = (self.where(within, kind, key) for key in self._project_keys(kind, projects))
+        return merge(*each, key=attrgetter("at", "path", "line"), reverse=True)
+
+    def holding(self, kind: str, projects: Iterable[str] | None = None, condition: str = "1") -> Iterator[Part]:
+        """The facts or loops that are current, newest first. The index knows that of the present, not of the past."""
+        if self.standing.as_of:
+            return iter(self.standing.current(self.of_type(kind, projects, condition)))
+        return last_copies(self.of_type(kind, projects, f"{self._holds} AND {condition}"))
+
+    def holding_columns(self, columns: str, kind: str, condition: str, *values: object) -> list[Any]:
+        """Some columns of the facts or loops that are current, oldest first. For thousands, a Part each is too slow."""
+        query = f"SELECT {columns} FROM parts WHERE type = ? AND {self._holds} AND {condition} ORDER BY at, path, line"
+        return self.db.execute(query, (kind, *values)).fetchall()
+
+    def count_loops(self, projects: Iterable[str]) -> int:
+        """Those that are open."""
+        query = f"SELECT count(*) FROM parts WHERE type = 'loop' AND project_key = ? AND {self._holds}"
+        return sum(self.db.execute(query, (key,)).fetchone()[0] for key in self._project_keys("loop", projects))
 
     def rules(self, projects: Iterable[str] | None = None) -> list[Part]:
         """Those in force, newest first."""
-        return self.standing.current(self.of_type("fact", projects, f"kind IN {RULE_KINDS}"))
+        return list(self.holding("fact", projects, f"kind IN {RULE_KINDS}"))
 
-    def open_loops(self, projects: Iterable[str] | None = None) -> list[Part]:
-        return self.standing.current(self.of_type("loop", projects))
+    def _project_keys(self, kind: str, projects: Iterable[str] | None) -> set[str]:
+        if projects is not None:
+            return set(map(fold, projects))
+        return {key for (key,) in self.db.execute("SELECT DISTINCT project_key FROM parts WHERE type = ?", (kind,))}
 
     def projects(self) -> list[str]:
         """Those that have a task, a state or a loop, the last worked on first."""
-        query = "SELECT project, max(at) FROM parts WHERE type IN ('task', 'state', 'loop') GROUP BY project_key"
-        return [project for project, _ in sorted(self.db.execute(query), key=lambda row: row[1], reverse=True)]
+        lasts = "SELECT id, max(at) FROM parts WHERE type IN ('task', 'state', 'loop') GROUP BY type, project_key"
+        query = f"SELECT project, max(at) AS last FROM parts JOIN ({lasts}) USING (id) GROUP BY project_key"
+        return [project for project, _ in self.db.execute(f"{query} ORDER BY last DESC")]
 
     def latest_time(self, date: str) -> str:
         """The last time at which anything was recorded on a day, or ""."""
@@ -156,7 +190,8 @@ class Catalog:
         return [other for other in self.where("key = ?", record.key) if other.identity == record.identity]
 
     def latest_states(self, project: str) -> list[Part]:
-        return list(self.where("type = 'state' AND project_key = ? AND text != ''", fold(project), most=_LATEST_STATES))
+        states = self.where("type = 'state' AND project_key = ? AND text != ''", fold(project))
+        return list(islice(states, _LATEST_STATES))
 
     def has_task_file(self, name: str) -> bool:
         date, _, suffix = name.partition("/")
@@ -165,17 +200,19 @@ class Catalog:
 
     def facts_like(self, fact: Record, later: bool) -> list[Part]:
         """The few later or earlier facts in its scope that share most of its subject."""
-        if self._facts_by_term is None:
-            self._facts_by_term = {}
-            for row in self.db.execute("SELECT id, at, project, terms FROM parts WHERE type = 'fact'"):
+        since = fact.at if later else ""
+        if since < self._facts_since:
+            query = "SELECT id, at, project, terms FROM parts WHERE terms != '' AND at >= ? AND at < ?"
+            for row in self.db.execute(query, (since, self._facts_since)):
                 for term in row[3].split():
                     self._facts_by_term.setdefault(term, []).append(row)
+            self._facts_since = since
         shared: dict[int, float] = {}
         for term in fact.terms.split():
-            rows = self._facts_by_term.get(term, ())
-            for row in rows:
-                if (row[1] >= fact.at if later else row[1] <= fact.at) and share_scope(row[2], fact.project):
-                    shared[row[0]] = shared.get(row[0], 0) + 1 + 1 / len(rows)
+            rows = [row for row in self._facts_by_term.get(term, ()) if row[1] >= since]
+            for number, at, project, *_ in rows:
+                if (later or at <= fact.at) and share_scope(project, fact.project):
+                    shared[number] = shared.get(number, 0) + 1 + 1 / len(rows)
         best = sorted(shared, key=lambda number: (shared[number], number), reverse=True)[:_FACTS_COMPARED]
         found = self.where(f"id IN ({', '.join(map(str, best))})")
         return [other for other in found if (_is_later(other, fact) if later else _is_later(fact, other))]
@@ -186,11 +223,8 @@ class Catalog:
             f"SELECT verb, link, path FROM claims WHERE verb IN {SUPERSEDES, SUPERSEDED_BY}"
         ).fetchall()
         paths = {self.resolve(link, path) if verb == SUPERSEDES else path for verb, link, path in claims}
-        return {
-            path: self.standing.note_status(path, self.entries[path].status)
-            for path in self.entries.keys() & paths
-            if path
-        }
+        entries = (entry for path in paths if path for entry in self.entries_where("path = ?", path))
+        return {entry.path: self.standing.note_status(entry.path, entry.status) for entry in entries}
 
     def private_task_files(self) -> set[str]:
         tasks = self.where("type = 'task'") if self._private else ()

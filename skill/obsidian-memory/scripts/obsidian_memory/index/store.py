@@ -30,25 +30,33 @@ COLUMNS = (
     *("heading", "aliases", "mentions", "copy_of", "size", "is_searched", "terms"),
 )
 LISTS = ("files", "aliases", "mentions")
+# The records whose standing is stored.
+HELD_TYPES = ("fact", "loop")
 SELECTED = ", ".join(f'parts."{column}"' for column in COLUMNS)
 
 SCHEMA = [
-    # Every note. Of a private one there is only the path. `keys` and `words` are the title's, on the memory surface.
-    """CREATE TABLE notes (id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, name, number, private, title, type,
-       status, project, date, keys, words)""",
+    # Every note. Of a private one there is only the path. `is_entry` marks an authored one on the memory surface, for
+    # which `keys` and `words` are its title's.
+    """CREATE TABLE notes (id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, name, is_entry, number, private,
+       title, type, status, project, date, keys, words)""",
     "CREATE INDEX notes_by_name ON notes (name)",
     "CREATE INDEX private_notes ON notes (path) WHERE private",
     "CREATE INDEX numbered_notes ON notes (number) WHERE number != ''",
     # The text of each note that holds no secret and is not private, so that doctor need not read and scan it again.
     "CREATE TABLE sources (id INTEGER PRIMARY KEY, text)",
     # Every record; a long one has several rows. `is_searched` is false for one that Obsidian's settings exclude.
-    "CREATE TABLE parts (id INTEGER PRIMARY KEY, {}, project_key, tags)".format(
+    # A fact or loop on the memory surface has its `claim` key, and `holds_until` the last day on which it is current.
+    "CREATE TABLE parts (id INTEGER PRIMARY KEY, {}, project_key, tags, claim, holds_until)".format(
         ", ".join(f'"{column}"' for column in COLUMNS[1:])
     ),
     "CREATE INDEX parts_by_name ON parts (name)",
     "CREATE INDEX parts_by_date ON parts (date)",
     "CREATE INDEX parts_by_type ON parts (type, project_key, at)",
     "CREATE INDEX parts_by_key ON parts (key)",
+    "CREATE INDEX lines_by_claim ON parts (claim, note_type) WHERE claim != ''",
+    """CREATE INDEX lines_that_hold ON parts (type, project_key, at, path, line, holds_until, kind, importance)
+       WHERE holds_until != '' """,
+    "CREATE INDEX fact_terms ON parts (at, project, terms) WHERE terms != ''",
     "CREATE INDEX sync_copies ON parts (copy_of) WHERE copy_of != ''",
     "CREATE TABLE claims (verb, key, link, path, line, project, at)",
     "CREATE INDEX claims_by_key ON claims (key, verb)",

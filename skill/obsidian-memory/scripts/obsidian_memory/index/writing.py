@@ -6,7 +6,9 @@ import re
 import sqlite3
 from contextlib import closing
 
-from obsidian_memory.index.store import COLUMNS, LISTS, searched_in, source_text
+from obsidian_memory.index.catalog import is_catalogued
+from obsidian_memory.index.holding import judging_again
+from obsidian_memory.index.store import COLUMNS, HELD_TYPES, LISTS, searched_in, source_text
 from obsidian_memory.index.terms import GAP, spaced
 from obsidian_memory.markdown.code_fences import blank_fences
 from obsidian_memory.markdown.note import Note, stem
@@ -66,8 +68,9 @@ def update(
     # Hardly any file has a secret in its name, and one look at all the names is cheaper than one at each.
     listing = "\n".join(changed)
     has_secret_names = mask(listing) != listing
-    with closing(Writer(db)) as writer:
-        withdrawn = {path for path in filter(is_unicode, changed + gone) if writer.remove(path)}
+    known = [*filter(is_unicode, changed + gone)]
+    with judging_again(db, known), closing(Writer(db)) as writer:
+        withdrawn = set(filter(writer.remove, known))
         for path in progress([path for path in changed if path not in unreadable], "Indexing"):
             try:
                 text = texts[path] if texts and path in texts else read_within_limit(vault.file(path))
@@ -130,7 +133,7 @@ class Writer:
         Returns whether it is searched.
         """
         self._last_note += 1
-        identity = (self._last_note, path, link_name(path))
+        identity = (self._last_note, path, link_name(path), in_vault and not copy_of and is_catalogued(path))
         is_surface = in_vault and layout.is_surface(path)
         is_read = is_searched or (is_surface and not layout.is_generated(path) and not layout.is_unreviewed(path))
         note = Note(shown, text or "")
@@ -193,13 +196,14 @@ class Writer:
             "\n".join(["" if record.is_line else record.title, *record.aliases, *record.keywords])
         )
         labels, label_wholes = spaced(record.labels + (f"\n{record.project}" if record.note_type == "day" else ""))
+        claim = claim_key(record.key) if record.type in HELD_TYPES and layout.is_surface(record.path) else ""
         for piece, lines_above in _pieces(text):
             body, wholes = spaced(piece)
             size = body.count(" ") + body.count(GAP) + body.count("\n") + 1
             self._last_id += 1
             values.update(id=self._last_id, line=record.line + lines_above, size=size, is_searched=is_searched)
             tags = " ".join(["", *record.tags, *_inline_tags(piece), ""])
-            self._rows["parts"].append((*map(values.get, COLUMNS), fold(record.project), tags))
+            self._rows["parts"].append((*map(values.get, COLUMNS), fold(record.project), tags, claim, ""))
             if is_searched:
                 self._texts += (
                     self._last_id,

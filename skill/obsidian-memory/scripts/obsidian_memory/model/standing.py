@@ -23,7 +23,7 @@ from obsidian_memory.vault import layout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable, Iterator, Sequence
     from typing import Protocol, TypeVar
 
     R = TypeVar("R", bound=Record)
@@ -60,7 +60,9 @@ class Standing:
 
     def status(self, record: Record) -> str:
         """One of NOT_CURRENT, or else what its note says, such as "active" or "draft"."""
-        status = self.note_status(record.path, record.status)
+        # A day is a log. Its lines are retired by their words, and never with the whole of it.
+        is_logged = record.is_line and record.note_type == "day"
+        status = record.status if is_logged else self.note_status(record.path, record.status)
         if status in NOT_CURRENT or not (record.is_line or record.type == "task"):
             return status
         for verb, result in ((WITHDRAWS, "withdrawn"), (REPLACES, "superseded"), (CLOSES, "done")):
@@ -168,14 +170,7 @@ class Standing:
 
     def current(self, records: Iterable[R]) -> list[R]:
         """Those that hold, of records given newest first, with each line's copies folded into its last."""
-        newest: dict[str, R] = {}
-        kept = []
-        for record in records:
-            first = newest.setdefault(record.identity, record)
-            # Equal boxes on one page stand under different headings, so each is a piece of work.
-            if first is record or (record.type == "loop" and (first.path, first.at) == (record.path, record.at)):
-                kept.append(record)
-        return [record for record in kept if self.is_current(record)]
+        return [record for record in last_copies(records) if self.is_current(record)]
 
     def states(self, project: str) -> list[Record]:
         """The states that no other has replaced, newest first. After a merge there is one from each side."""
@@ -225,6 +220,16 @@ class Standing:
 
     def _in_time(self, claim: Claim) -> bool:
         return not self.as_of or claim.at[:10] <= self.as_of
+
+
+def last_copies(records: Iterable[R]) -> Iterator[R]:
+    """Of records given newest first, the last copy of each."""
+    newest: dict[str, R] = {}
+    for record in records:
+        first = newest.setdefault(record.identity, record)
+        # Equal boxes on one page stand under different headings, so each is a piece of work.
+        if first is record or (record.type == "loop" and (first.path, first.at) == (record.path, record.at)):
+            yield record
 
 
 def disputes_between(facts: Sequence[tuple[object, Record]]) -> list[tuple[int, int]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 
 from obsidian_memory.errors import Failure
 from obsidian_memory.index.catalog import Catalog, reader_branch
@@ -16,7 +16,7 @@ from obsidian_memory.markdown.wording import spellings
 from obsidian_memory.model.facts import DEFAULT_IMPORTANCE, RAW_KINDS
 from obsidian_memory.model.records import RULE_KINDS, Record
 from obsidian_memory.model.scratch import interrupted
-from obsidian_memory.model.standing import disputes_between
+from obsidian_memory.model.standing import disputes_between, last_copies
 from obsidian_memory.operations.budget import Listing, fill
 from obsidian_memory.operations.data_block import fence
 from obsidian_memory.vault import layout
@@ -217,33 +217,28 @@ class _Reader:
                 # After a merge, neither state is the project's alone.
                 dated = ", ".join(filter(None, [state.date, state.branch])) if len(states) > 1 else ""
                 self.lines["project"][self._line(state, _LONG_LINE if scope else _LINE, dated)] = None
-        catalog.load_claims()
-        loops = sorted(catalog.open_loops(projects), key=lambda loop: loop.project != projects[0] and bool(scope))
-        self.lines["open_loops"] = dict.fromkeys(self._line(loop) for loop in loops[: 3 * self._most])
-        self.totals["open_loops"] = len(loops)
-        # With a limit, SQLite need not sort every record of a type.
-        read = 2 * self._most
+        first = [catalog.holding("loop", own) for own in ([projects[:1], projects[1:]] if scope else [projects])]
+        self.lines["open_loops"] = dict.fromkeys(map(self._line, islice(chain(*first), 3 * self._most)))
+        self.totals["open_loops"] = catalog.count_loops(projects)
         plain = f"kind NOT IN {(*RULE_KINDS, *RAW_KINDS, 'profile')}"
-        weights = (f"importance {sign} {DEFAULT_IMPORTANCE}" for sign in (">", "<="))
         facts = (
-            self._first(catalog, catalog.of_type("fact", scope, f"{plain} AND {weight}", read)) for weight in weights
+            catalog.holding("fact", scope, f"{plain} AND importance {sign} {DEFAULT_IMPORTANCE}")
+            for sign in (">", "<=")
         )
-        self._add_facts("facts", catalog, [fact for some in facts for fact in some][: self._most])
-        profile = sorted(catalog.of_type("fact", scope, "kind = 'profile'"), key=lambda fact: fact.line)
-        self._add_facts("profile", catalog, sorted(standing.current(profile), key=lambda fact: fact.at, reverse=True))
-        for decision in self._first(catalog, catalog.of_type("decision", scope, most=read)):
+        self._add_facts("facts", catalog, list(islice(chain.from_iterable(facts), self._most)))
+        profile = sorted(catalog.holding("fact", scope, "kind = 'profile'"), key=lambda fact: fact.line)
+        self._add_facts("profile", catalog, sorted(profile, key=lambda fact: fact.at, reverse=True))
+        for decision in self._first(catalog, catalog.of_type("decision", scope)):
             self.lines["decisions"][self._line(decision)] = None
-        days = catalog.where(
-            "type = 'day' AND path GLOB 'memory/*'" + " AND project = ''" * bool(scope), most=self._most
-        )
-        tasks = [*self._first(catalog, catalog.of_type("task", scope, most=read)), *self._first(catalog, days)]
+        days = catalog.where("type = 'day' AND path GLOB 'memory/*'" + " AND project = ''" * bool(scope))
+        tasks = [*self._first(catalog, catalog.of_type("task", scope)), *self._first(catalog, days)]
         # Headings that differ only in a number or a time say one thing.
         distinct = {re.sub(r"\d", "", task.title + task.text): task for task in sorted(tasks, key=lambda task: task.at)}
         for task in sorted(distinct.values(), key=lambda task: task.at, reverse=True)[:_RECENT_TASKS]:
             self.lines["recent"][self._line(task, start=f"{task.date} ")] = None
         if not any(self.lines.values()):
             self.other_projects = [name for name in known or catalog.projects() if name not in (*projects, "")]
-            self.has_records = any(catalog.where(f"path GLOB 'memory/*' AND path != '{layout.MARKER}'", most=1))
+            self.has_records = any(catalog.where(f"path GLOB 'memory/*' AND path != '{layout.MARKER}'"))
 
     def _active(self, projects: list[str]) -> list[str]:
         retired = {page.project for page in project_pages(self.vault) if page.status in RETIRED}
@@ -254,7 +249,7 @@ class _Reader:
 
     def _first(self, catalog: Catalog, records: Iterator[Record]) -> list[Record]:
         """As many of the newest current records as could fit."""
-        return catalog.standing.current(records)[: self._most]
+        return list(islice(filter(catalog.standing.is_current, last_copies(records)), self._most))
 
     def _add_facts(self, name: str, catalog: Catalog, facts: Sequence[Record], limit: int = _LINE) -> None:
         """A fact that a later one may contradict stands on one line with it, so that no cut leaves it alone."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from itertools import count
 
 from obsidian_memory.markdown.note import stem
@@ -10,6 +9,7 @@ from obsidian_memory.model import days
 from obsidian_memory.model.records import Record
 from obsidian_memory.operations.draft import Draft
 from obsidian_memory.vault import layout
+from obsidian_memory.vault.edit import digest_of
 from obsidian_memory.vault.project import Place
 
 
@@ -35,9 +35,7 @@ class DayEntry:
         """The name follows from all that the file will say, so two branches choose one name only for one text."""
         stamp, name = self.stamp, days.slug(title) or "task"
         seeds = (ascii((content, self.project, self.at, stamp.branch, stamp.commit, number)) for number in count())
-        paths = (
-            layout.task_file_path(self.date, name, hashlib.sha256(seed.encode()).hexdigest()[:4]) for seed in seeds
-        )
+        paths = (layout.task_file_path(self.date, name, digest_of(seed.encode())[:4]) for seed in seeds)
         return next(path for path in paths if not self.draft.catalog.has_task_file(layout.task_file_name(path)))
 
     def claim(self, label: str, record: Record, in_task: bool = True) -> str:

@@ -21,7 +21,7 @@ def loop_lines(entry: DayEntry, done: list[str], opened: list[str], said: set[st
         return []
     draft = entry.draft
     # The brief shows the loops of no project in every project, so any task may close them.
-    loops: list[Record] = [*draft.catalog.open_loops([entry.project, ""])]
+    loops: list[Record] = [*draft.catalog.holding("loop", [entry.project, ""])]
     closed_before = [
         line.partition("** ")[2] for line in said if line.startswith(labelled("closed", draft.language, ""))
     ]

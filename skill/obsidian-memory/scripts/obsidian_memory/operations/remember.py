@@ -57,8 +57,7 @@ def _home(draft: Draft, fact: dict[str, Any], where: Place | None) -> tuple[str,
 
 
 def _page_of(draft: Draft, record: Record) -> str:
-    pages = (entry for entry in draft.catalog.entries.values() if entry.path.startswith(layout.PROJECTS))
-    return next((page.path for page in pages if page.project == record.project != ""), "")
+    return next((page.path for page in draft.catalog.project_pages() if page.project == record.project != ""), "")
 
 
 def fact_lines(

@@ -26,6 +26,8 @@ _HIDDEN = (
     r"(?ms)(^[ \t]*(```|~~~).*?(?:^[ \t]*\2|\Z)|`[^`\n]+`)|<!--.*?(?:-->|\Z)|%%.*?%%|^%%.*"
     r"|</?(?:div|span|img|br|p|font)\b[^<>]*>"
     r"|!\[[^\]\n]{0,200}\]\([^)\n]{0,2000}\)|!\[\[[^\]\n]{1,200}\.(?:base|png|jpe?g|gif|webp|svg)\b[^\]\n]{0,200}\]\]"
+    # Logseq hides its own properties. Others that are spelt this way are Dataview's, and say something.
+    r"|^[ \t]*(?:id:: [0-9a-f-]{36}|(?:collapsed|heading|background-color|(?:logseq\.|card-|query-)[\w.-]+):: [^\n]*)$"
 )
 # Markup costs tokens and tells a model nothing: link targets, fences, block ids and bold. Code is kept whole.
 _MARKUP = (
@@ -50,7 +52,7 @@ class Excerpt:
 
 def visible(text: str) -> str:
     """Without comments, images and layout tags. Every line keeps its number."""
-    if "<" not in text and "%%" not in text and "![" not in text:
+    if "<" not in text and "%%" not in text and "![" not in text and ":: " not in text:
         return text
     return re.sub(_HIDDEN, lambda found: found[1] or "\n" * found[0].count("\n"), text)
 

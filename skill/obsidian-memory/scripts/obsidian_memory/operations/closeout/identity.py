@@ -43,7 +43,7 @@ class Placement(NamedTuple):
 def place(draft: Draft, kind: str, item: Request, project: str, date: str, already_linked: set[str]) -> Placement:
     """`already_linked` are the notes that an earlier closeout of this same task wrote."""
     title = item["title"]
-    peers = [entry for entry in draft.catalog.entries.values() if _is_peer(entry, kind, project)]
+    peers = _peers(draft, kind, project)
     namesakes = _named(peers, title)
     # The newest wins, so that a repeat finds the note it made and not the one that it replaced.
     own = next((entry for entry in namesakes if entry.path in already_linked), None)
@@ -77,10 +77,12 @@ def place(draft: Draft, kind: str, item: Request, project: str, date: str, alrea
     )
 
 
-def _is_peer(entry: Entry, kind: str, project: str) -> bool:
-    if entry.private or (entry.project and project and entry.project != project):
-        return False
-    return entry.type == kind if kind in FOLDERS else entry.type not in (*FOLDERS, "day", "project", "profile", "vault")
+def _peers(draft: Draft, kind: str, project: str) -> list[Entry]:
+    """The notes of this kind that the project may add to."""
+    is_kind = (
+        f"type = '{kind}'" if kind in FOLDERS else f"type NOT IN {(*FOLDERS, 'day', 'project', 'profile', 'vault')}"
+    )
+    return draft.catalog.entries_where(f"{is_kind} AND NOT private AND (project IN ('', ?1) OR ?1 = '')", project)
 
 
 def _named(entries: list[Entry], title: str) -> list[Entry]:

@@ -252,9 +252,8 @@ class _Search:
     def _list(self, index: Index, catalog: Catalog, candidates: Candidates) -> int:
         """With no question: the newest records in scope; of rules and loops, those that hold here."""
         if self.scope.type.lower() in _LISTED:
-            catalog.load_claims()
             own = None if self.scope.project or not self.projects else [*self.projects, ""]
-            holding = catalog.rules(own) if self.scope.type.lower() == "rule" else catalog.open_loops(own)
+            holding = catalog.rules(own) if self.scope.type.lower() == "rule" else catalog.holding("loop", own)
             ids = [part.id for part in holding if index.is_within(part)]
         else:
             ids = [number for number, _ in index.newest()]

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 import zlib
-from itertools import groupby
+from collections import namedtuple
+from operator import attrgetter
 
 from obsidian_memory.markdown import escaping
 from obsidian_memory.markdown.fields import write_note
-from obsidian_memory.markdown.note import stem
+from obsidian_memory.markdown.note import as_typed, stem
 from obsidian_memory.markdown.text import shorten
 from obsidian_memory.model.days import slug
 from obsidian_memory.model.facts import RAW_KINDS
-from obsidian_memory.model.records import Record
 from obsidian_memory.model.view_block import PAGE_MARK
 from obsidian_memory.operations.draft import Draft
 from obsidian_memory.vault import layout
@@ -20,28 +20,34 @@ from obsidian_memory.vault import layout
 HUB = f"{layout.DURABLE}DurableHub.md"
 _OUR_NAMES = re.compile(r"DurableHub\.md|Category-[^/]+\.md|items/[^/]+/[^/]*-[0-9a-f]{8}\.md")
 _RECENT_DAYS = 7
+_Fact = namedtuple("_Fact", "path note_type date project kind importance key text")
 
 
 def rebuild_durable(draft: Draft, thorough: bool) -> str:
     """Returns the hub's path, or "" when there are no facts."""
-    catalog = draft.catalog
-    current = catalog.standing.current(catalog.of_type("fact", None, f"importance > 0 AND kind NOT IN {RAW_KINDS}"))
+    rows = draft.catalog.holding_columns(
+        ", ".join(_Fact._fields), "fact", f"importance > 0 AND kind NOT IN {RAW_KINDS}"
+    )
+    current = list({(fact.project, fact.key): fact for fact in map(_Fact._make, rows)}.values())[::-1]
     stale = {path for path in draft.scan.others if path.startswith(layout.DURABLE)}
     known = {path[-11:-3]: path for path in stale}
     pages: dict[str, str] = {}
     kinds = []
-    for kind, group in groupby(sorted(current, key=lambda fact: (fact.kind, -fact.importance)), lambda fact: fact.kind):
-        facts, lines = list(group), []
-        category = f"{layout.DURABLE}Category-{kind}.md"
+    for kind in sorted({fact.kind for fact in current}):
+        facts = sorted((fact for fact in current if fact.kind == kind), key=attrgetter("importance"), reverse=True)
+        category, lines = f"{layout.DURABLE}Category-{kind}.md", []
         for fact in facts:
-            shown = f"{fact.path} {fact.date} {fact.project} {kind} {fact.text} {fact.importance}"
+            importance = str(fact.importance)
+            shown = f"{fact.path} {fact.date} {fact.project} {kind} {fact.text} {importance}"
             digest = f"{zlib.crc32(shown.encode()):08x}"
             path = known.get(digest)
             if thorough or not path:
-                path = f"{layout.DURABLE}items/{fact.date or 'undated'}/{slug(fact.title) or 'fact'}-{digest}.md"
+                path = (
+                    f"{layout.DURABLE}items/{fact.date or 'undated'}/{slug(as_typed(fact.text)) or 'fact'}-{digest}.md"
+                )
                 pages[path] = _fact_page(draft, fact, category)
             stale.discard(path)
-            lines.append(f"- {fact.text} · {fact.importance} · [[{stem(path)}|{fact.date or '?'}]]")
+            lines.append(f"- {fact.text} · {importance} · [[{stem(path)}|{fact.date or '?'}]]")
         mean = round(sum(fact.importance for fact in facts) / len(facts), 2)
         totals = draft.word("totals").format(count=len(facts), importance=mean)
         body = "\n".join([totals, "", *lines, "", _hub_link(draft)])
@@ -65,8 +71,8 @@ def _page(draft: Draft, title: str, values: dict[str, str | float], body: str) -
     return write_note(title, values if draft.frontmatter else {}, f"{body}\n\n{PAGE_MARK}", draft.frontmatter)
 
 
-def _fact_page(draft: Draft, fact: Record, category: str) -> str:
-    words = shorten(fact.title, 100)
+def _fact_page(draft: Draft, fact: _Fact, category: str) -> str:
+    words = shorten(as_typed(fact.text), 100)
     values: dict[str, str | float] = {"type": "fact", "title": escaping.label(words), "kind": fact.kind}
     values.update(importance=fact.importance, status="active", project=fact.project, created=fact.date)
     links = [f"{draft.word('from')} {draft.link(fact.path)}", draft.link(category, display=fact.kind.capitalize())]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from itertools import groupby
-from operator import attrgetter
+from functools import cache
+from itertools import groupby, starmap
+from operator import itemgetter
 
 from obsidian_memory.index.catalog import Entry
 from obsidian_memory.markdown import escaping
@@ -13,54 +14,54 @@ from obsidian_memory.operations.draft import Draft
 from obsidian_memory.vault import layout
 
 _TYPES = ("project", "decision", "bug", *NOTE_TYPES, "note", "day")
-_UNLINKABLE = frozenset("#|^[]")
+# A note's path, type, status, project and date.
+_Row = tuple[str, str, str, str, str]
 _MAX_DIAGRAM_NODES = 12
 
 
 def index_view(draft: Draft, hub: str) -> str:
     """`hub` is the path of the facts' hub page, or "" when there is none."""
     catalog = draft.catalog
-    groups: dict[str, list[Entry]] = {kind: [] for kind in _TYPES}
-    for path, entry in sorted(catalog.entries.items()):
-        if not entry.private and path not in (layout.MARKER, layout.PROFILE) and _UNLINKABLE.isdisjoint(path):
-            groups[entry.type if entry.type in groups else "note"].append(entry)
     # A task's file is named after its title, which may be a private note's.
-    hidden = catalog.private_task_files()
-    groups["day"] = [entry for entry in groups["day"] if entry.path not in hidden]
+    hidden = {layout.MARKER, layout.PROFILE, *catalog.private_task_files()}
+    groups: dict[str, list[_Row]] = {kind: [] for kind in _TYPES}
+    for row in catalog.listed():
+        if row[0] not in hidden:
+            groups.get(row[1], groups["note"]).append(row)
     statuses = catalog.note_statuses()
     namesakes = set(draft.resolver.namesakes())
 
-    def listing(entry: Entry) -> str:
-        link = draft.link(entry.path) if entry.path in namesakes else f"[[{stem(entry.path)}]]"
-        details = [] if entry.type == "project" else [escaping.label(entry.project), entry.date]
-        status = statuses.get(entry.path, entry.status)
-        return "- " + " · ".join(
-            filter(None, [f"~~{link}~~", *details, status] if status in RETIRED else [link, *details])
-        )
+    @cache
+    def details(project: str, date: str) -> str:
+        return "".join(f" · {part}" for part in (escaping.label(project), date) if part)
+
+    def listing(path: str, kind: str, status: str, project: str, date: str) -> str:
+        link = draft.link(path) if path in namesakes else f"[[{stem(path)}]]"
+        status, after = statuses.get(path, status), "" if kind == "project" else details(project, date)
+        return f"- ~~{link}~~{after} · {status}" if status in RETIRED else f"- {link}{after}"
 
     blocks = [draft.link(hub, display=draft.word("hub"))] if hub else []
-    for kind, entries in groups.items():
+    for kind, rows in groups.items():
         if kind != "project":
-            entries.sort(key=attrgetter("date"), reverse=True)
-        if entries:
-            lines = _month_lines(draft, entries) if kind == "day" else map(listing, entries)
+            rows.sort(key=itemgetter(4), reverse=True)
+        if rows:
+            lines = _month_lines(draft, rows) if kind == "day" else starmap(listing, rows)
             blocks += [f"## {draft.word(kind)}", "\n".join(lines)]
-        if kind == "decision" and (diagrams := _diagrams(draft, entries, statuses)):
+        if kind == "decision" and (diagrams := _diagrams(draft, [row[0] for row in rows], statuses)):
             blocks += [f"### {draft.word('reversals')}", *diagrams]
     return "\n\n".join(blocks) or draft.word("none_yet")
 
 
-def _month_lines(draft: Draft, days: list[Entry]) -> list[str]:
+def _month_lines(draft: Draft, days: list[_Row]) -> list[str]:
     lines = []
-    for month, entries in groupby(days, lambda entry: entry.date[:7]):
-        paths = sorted(day.path for day in entries)
-        links = (draft.link(path, display=stem(path).removeprefix(f"{month}-")) for path in paths)
+    for month, rows in groupby(days, lambda row: row[4][:7]):
+        links = (draft.link(path, display=stem(path).removeprefix(f"{month}-")) for path, *_ in sorted(rows))
         lines.append(f"- **{month or '?'}** {' · '.join(links)}")
     return lines
 
 
-def _diagrams(draft: Draft, decisions: list[Entry], statuses: dict[str, str]) -> list[str]:
-    known = {entry.path: entry for entry in decisions}
+def _diagrams(draft: Draft, decisions: list[str], statuses: dict[str, str]) -> list[str]:
+    known = dict.fromkeys(decisions)
     successors = draft.catalog.standing.note_successors
     steps = {(old, new.path) for old in known.keys() & statuses for new in successors(old) if new.path in known}
     neighbours: dict[str, list[str]] = {}
@@ -76,9 +77,8 @@ def _diagrams(draft: Draft, decisions: list[Entry], statuses: dict[str, str]) ->
                 fresh = [other for other in dict.fromkeys(neighbours[member]) if other not in seen]
                 seen.update(fresh)
                 chain += fresh
-            diagrams.append(
-                _diagram([known[member] for member in reversed(chain[:_MAX_DIAGRAM_NODES])], steps, statuses)
-            )
+            shown = (draft.catalog.entries_where("path = ?", member)[0] for member in chain[:_MAX_DIAGRAM_NODES])
+            diagrams.append(_diagram([*shown][::-1], steps, statuses))
     return diagrams
 
 

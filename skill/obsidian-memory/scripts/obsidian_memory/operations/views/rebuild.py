@@ -6,13 +6,14 @@ so there they are files of their own, which git ignores.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from itertools import islice
 
 from obsidian_memory.errors import Refused
+from obsidian_memory.index.catalog import Entry
 from obsidian_memory.markdown import escaping
 from obsidian_memory.markdown.fields import write_note
 from obsidian_memory.markdown.note import stem
+from obsidian_memory.markdown.resolver import fold
 from obsidian_memory.model.records import Record
 from obsidian_memory.model.view_block import PAGE_MARK, START, with_block
 from obsidian_memory.operations.draft import Draft
@@ -25,10 +26,7 @@ _RECENT_TASKS = 10
 
 def rebuild_views(draft: Draft, thorough: bool) -> None:
     """A fact's page is named after all that it holds, so one that exists is read only when `thorough`."""
-    catalog = draft.catalog
-    catalog.load_claims()
-    pages = [path for path in catalog.entries if path.startswith(layout.PROJECTS)]
-    views = {page: _ProjectView(draft, page) for page in pages}
+    views = {page.path: _ProjectView(draft, page) for page in draft.catalog.project_pages()}
     hub = rebuild_durable(draft, thorough)
     index = index_view(draft, hub)
     if draft.in_git:
@@ -78,28 +76,31 @@ def _set_block(draft: Draft, page: str, view: str) -> None:
 class _ProjectView:
     """It has no checkbox of its own: each loop links to the place where its box is."""
 
-    def __init__(self, draft: Draft, page: str) -> None:
+    def __init__(self, draft: Draft, page: Entry) -> None:
         self._draft = draft
-        self._page = page
+        self._page = page.path
         self.text, self.loop_count = "", 0
         catalog = draft.catalog
-        if catalog.entries[page].private:
+        if page.private:
             return
-        project = "" if stem(page) == layout.GENERAL_PROJECT else stem(page)
+        project = "" if stem(page.path) == layout.GENERAL_PROJECT else stem(page.path)
         standing = catalog.standing
         states = list(filter(standing.is_current, standing.states(project)))
-        loops = catalog.open_loops([project])[::-1]
+        loops = catalog.holding_columns("path, heading, date, text", "loop", "project_key = ?", fold(project))
         tasks = (
             task for task in catalog.of_type("task", [project]) if standing.is_current(task) or self._is_past(task)
         )
         recent = {
-            task.identity: f"- {task.date} {self._link(task, task.title)}" for task in islice(tasks, _RECENT_TASKS)
+            task.identity: f"- {task.date} {self._link(task.path, task.title, task.title)}"
+            for task in islice(tasks, _RECENT_TASKS)
         }
         sections = {
             "now": "\n\n".join(
-                self._line(state, state.branch * (len(states) > 1)) for state in self._elsewhere(states)
+                " · ".join(filter(None, [line, escaping.inline(state.branch) if states[1:] else ""]))
+                for state in states
+                for line in self._lines([(state.path, state.heading, state.date, state.text)])
             ),
-            "loops": "\n".join(f"- {self._line(loop)}" for loop in self._elsewhere(loops)),
+            "loops": "\n".join(f"- {line}" for line in self._lines(loops)),
             "recent": "\n".join(recent.values()),
         }
         self.text = "\n\n".join(f"## {draft.word(key)}\n\n{body}" for key, body in sections.items() if body)
@@ -110,13 +111,10 @@ class _ProjectView:
         standing = self._draft.catalog.standing
         return standing.status(task) in ("superseded", "archived") and not standing.is_private(task)
 
-    def _elsewhere(self, records: Sequence[Record]) -> list[Record]:
-        """A block need not repeat the page that it stands in."""
-        return [record for record in records if self._draft.in_git or record.path != self._page]
+    def _lines(self, rows: list[tuple[str, str, str, str]]) -> list[str]:
+        """From each record's path, heading, date and text. A block need not repeat the page that it stands in."""
+        shown = (row for row in rows if self._draft.in_git or row[0] != self._page)
+        return [f"{text} · {self._link(path, heading, date)}" for path, heading, date, text in shown]
 
-    def _line(self, record: Record, branch: str = "") -> str:
-        return " · ".join(filter(None, [record.text, self._link(record, record.date), escaping.inline(branch)]))
-
-    def _link(self, record: Record, display: str) -> str:
-        heading = (record.heading or record.title) if record.note_type == "day" else ""
-        return self._draft.link(record.path, heading, display)
+    def _link(self, path: str, heading: str, display: str) -> str:
+        return self._draft.link(path, "" if path.startswith(layout.PROJECTS) else heading, display)
