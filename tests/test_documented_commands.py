@@ -86,9 +86,30 @@ def test_the_example_vault_is_what_the_product_writes(cli):
     assert {finding["rule"] for finding in findings} == {"review-due"}
 
 
+@pytest.mark.parametrize("name", ["recall.md", "recording.md", "backup.md"])
+def test_the_manuals_commands_run_in_order(cli, name):
+    shell, project = make_shell(cli), cli.repository("shop")
+    blocks = re.findall(r"```sh\n(.*?)```", read(ROOT / "docs" / name), re.DOTALL)
+    assert blocks
+    for block in blocks:
+        code, output = shell(block.replace("DIR", "~/Memory").replace("pytest 2>&1", "echo KeyError"), project)
+        assert code == 0, f"{block}\n{output}"
+
+
+def prose(page):
+    return re.sub(r"(?s)```.*?```", "", read(page))
+
+
+def anchors(page):
+    """Each heading's anchor, as GitHub spells it."""
+    headings = re.findall(r"(?m)^#+ (.*)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_between_the_pages_lead_somewhere():
-    pages = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md"), *(ROOT / "examples").glob("*.md")]
+    pages = [page for folder in (".", "docs", "evals", "examples") for page in (ROOT / folder).glob("*.md")]
     for page in pages:
-        prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", read(page))
-        for target in re.findall(r"\]\((?!\w+:|#)([^)#]+)", prose):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+        for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)", re.sub(r"`[^`\n]*`", "", prose(page))):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name}: {path}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {path}#{anchor}"
