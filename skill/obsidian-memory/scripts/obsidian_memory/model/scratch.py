@@ -7,6 +7,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Sequence
 from zlib import crc32
 
 from obsidian_memory.markdown.sections import Item, read_items, section_items
@@ -14,10 +15,6 @@ from obsidian_memory.markdown.wording import STATE_SECTIONS, spellings, word
 from obsidian_memory.vault import git
 from obsidian_memory.vault.context import Context
 from obsidian_memory.vault.project import Repository, find_place
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
 
 _PROJECT = r" \(project: ((?:[^()]|\([^()]*\))+)\)$"
 _TASK = r" \(task ([0-9a-f]{6})(?:, by ([0-9a-f]*)\.([0-9a-f]*))?\)$"

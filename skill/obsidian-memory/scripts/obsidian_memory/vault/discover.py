@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 
 from obsidian_memory.errors import Failure
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import APP, Context, read_object
 from obsidian_memory.vault.git import ancestors, common_dir, main_worktree, repository_root, superproject
 from obsidian_memory.vault.vault import Vault
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 VARIABLES = ("OBSIDIAN_VAULT_PATH", "MEMORY_VAULT_PATH", "CLAUDE_VAULT")
 DEFAULT_SETTING = "default_vault"

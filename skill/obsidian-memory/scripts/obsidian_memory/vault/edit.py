@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from collections import namedtuple
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import groupby
@@ -25,7 +26,6 @@ from obsidian_memory.vault.vault import Vault
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
     from typing import IO, Any
 
     from obsidian_memory.vault.journal import Plan

@@ -11,6 +11,7 @@ import json
 import os
 import sys
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache, partial
 
@@ -27,7 +28,6 @@ if sys.platform == "darwin":
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
     from typing import IO, Any
 
 MAX_UNDO_STEPS = 20

@@ -6,7 +6,6 @@ The page of a folder outside git has `folder` alone.
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from functools import cached_property
@@ -22,6 +21,7 @@ from obsidian_memory.vault.context import (
     read_optional,
     relative,
     save_private,
+    to_json,
 )
 from obsidian_memory.vault.vault import Vault
 
@@ -197,7 +197,7 @@ class Repository(Place):
 
 def _save(path: str, value: object) -> None:
     try:
-        save_private(path, json.dumps(value))
+        save_private(path, to_json(value))
     except OSError:
         return  # A sandbox may deny it, and the work can do without.
 
@@ -274,6 +274,8 @@ def project_pages(vault: Vault) -> list[Note]:
 
 def projects_in_force(vault: Vault, folder: str | None = None, may_run_git: bool = False) -> list[str]:
     """The projects that work in a folder concerns, nearest first: those around it, then those below it."""
+    if not os.path.isdir(vault.file(layout.PROJECTS)):
+        return []
     context, folder = vault.context, folder or vault.context.cwd
     around = [place] if (place := find_place(context, folder)) else []
     while around and (above := git.superproject(around[-1].root)):
@@ -282,7 +284,7 @@ def projects_in_force(vault: Vault, folder: str | None = None, may_run_git: bool
     pages = project_pages(vault) if places else []
     near: list[Note | None] = []
     below: list[Note | None] = []
-    for place in places if pages else ():
+    for place in places:
         place.may_run_git = may_run_git and place in around
         part, whole = pages_at(vault, place, pages)
         (near if place in around else below).extend([part, whole])

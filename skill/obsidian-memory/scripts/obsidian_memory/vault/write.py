@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from obsidian_memory.errors import Failure, Refused
@@ -20,10 +21,6 @@ if sys.platform == "win32":
     import msvcrt
 else:
     import fcntl
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
 
 _ATTEMPTS = 5
 _WAIT_SECONDS = 120
