@@ -1,4 +1,4 @@
-"""A backup zip: its manifest.json, its limits, and how it is checked before any of it is unpacked.
+"""A backup zip: its manifest.json, its limits, how it is written, and how it is checked before it is unpacked.
 
 The manifest's first five fields are those of earlier tools, so each reads the other's zips.
 """
@@ -16,24 +16,22 @@ import tempfile
 import time
 import unicodedata
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple, TypedDict, cast
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from obsidian_memory.markdown.resolver import fold
 from obsidian_memory.markdown.text import decode, is_unicode, shorten
 from obsidian_memory.progress import progress
-from obsidian_memory.upkeep.files import is_litter, never_copied
+from obsidian_memory.upkeep.files import is_litter, never_copied, replacing
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.edit import Content
 from obsidian_memory.vault.journal import lineage
 
 NAME = "manifest.json"
 VERSION = 1
-EXPORT = "export"
-PRE_IMPORT = "pre-import-backup"
 
 MAX_ENTRIES = 100_000
 MAX_BYTES = 20_000_000_000
@@ -45,6 +43,8 @@ FREE_EXPANSION_BYTES = 100_000_000
 # The fastest level shrinks nothing more than about 230 times, so no zip of ours can pass MAX_EXPANSION.
 COMPRESSION_LEVEL = 1
 
+# The span of a zip's own clock, 1980 to 2107, less a day for time zones. The manifest has the exact times.
+_EARLIEST, _LATEST = 315_619_200, 4_354_646_400
 _MEDIA = r"(?i)\.(avif|bmp|gif|jpe?g|png|svg|webp|flac|m4a|mp3|ogg|wav|webm|3gp|mkv|mov|mp4|ogv|pdf)$"
 _ZIP64_END = b"PK\x06\x06"
 _ZIP64_END_OFFSET = 56 + 20 + 22  # That record, its locator and the classic end record close a large zip.
@@ -64,22 +64,32 @@ class BadArchive(Exception):
     """What is wrong with an archive, worded to follow its name."""
 
 
-class FileRecord(NamedTuple):
+class FileRecord(TypedDict):
     sha256: str
     mode: int | None
     mtime_ns: int
 
 
-class Manifest(NamedTuple):
-    """Earlier tools write no `files` or `empty_folders`. A `partial` backup holds only what one import replaced."""
+class Manifest(TypedDict):
+    """The fields that an import reads. A `partial` backup holds only what one import replaced."""
 
-    archive_kind: str
-    generated_at: str
-    source_workspace: str
+    archive_version: int
     included_paths: list[str]
     files: dict[str, FileRecord]
     empty_folders: list[str]
     partial: bool
+
+
+# Only `included_paths` is required, because earlier tools write few of the others.
+_DEFAULTS = Manifest(archive_version=VERSION, included_paths=[], files={}, empty_folders=[], partial=False)
+
+
+class Archive(NamedTuple):
+    """A backup whose every file has been read and checked. `ignored` gives a reason for each entry that is not one."""
+
+    manifest: Manifest
+    contents: dict[str, Content]
+    ignored: dict[str, str]
 
 
 def is_attachment(path: str) -> bool:
@@ -87,10 +97,55 @@ def is_attachment(path: str) -> bool:
     return bool(re.search(_MEDIA, path)) and "/." not in f"/{path}"
 
 
-def write_manifest(manifest: Manifest) -> bytes:
-    files = {path: record._asdict() for path, record in manifest.files.items()}
-    fields = {"archive_version": VERSION, **manifest._asdict(), "files": files}
-    return json.dumps(fields, indent=2, ensure_ascii=False).encode(errors="replace")
+def is_too_long(path: str) -> bool:
+    return len(path) > MAX_PATH_LENGTH or path.count("/") >= MAX_PATH_DEPTH
+
+
+def write_archive(
+    file: str, origin: dict[str, str], files: Iterable[tuple[str, IO[bytes]]], empty_folders: list[str], partial: bool
+) -> list[str]:
+    """`origin` has the manifest's fields that only describe it. Returns the paths.
+
+    Raises BadArchive rather than write a zip that import would refuse.
+    """
+    with replacing(file) as stream:
+        with ZipFile(stream, "w") as zipped:
+            records = {path: _add_file(zipped, path, source) for path, source in files}
+            listing = {"included_paths": [*records], "files": records, "empty_folders": empty_folders}
+            data = encode_manifest({"archive_version": VERSION, **origin, **listing, "partial": partial})
+            _check_manifest_size(len(data))
+            zipped.writestr(_new_entry(NAME, len(data), 0o600, time.time()), data)
+            # The manifest is written last, when the hashes are known, but the format lists it first.
+            zipped.filelist.insert(0, zipped.filelist.pop())
+        _check_entries(zipped.filelist, stream.tell())
+    return [*records]
+
+
+def _add_file(zipped: ZipFile, path: str, source: IO[bytes]) -> FileRecord:
+    status = os.fstat(source.fileno())
+    mode = stat.S_IMODE(status.st_mode)
+    if sys.platform == "win32":
+        mode &= ~0o022  # Windows calls every file writable by all, which a restore elsewhere must not believe.
+    digest = hashlib.sha256()
+    with zipped.open(_new_entry(path, status.st_size, mode, status.st_mtime), "w") as target:
+        while chunk := source.read(1 << 20):
+            digest.update(chunk)
+            target.write(chunk)
+    return FileRecord(sha256=digest.hexdigest(), mode=mode, mtime_ns=status.st_mtime_ns)
+
+
+def _new_entry(path: str, size: int, mode: int, seconds: float) -> ZipInfo:
+    entry = ZipInfo(path, time.localtime(min(max(seconds, _EARLIEST), _LATEST))[:6])
+    entry.file_size = size
+    entry.external_attr = (stat.S_IFREG | mode) << 16
+    entry.compress_type = ZIP_DEFLATED
+    # Before Python 3.13 this is the only way to give a streamed entry both a date and a level.
+    entry._compresslevel = COMPRESSION_LEVEL  # type: ignore[attr-defined]
+    return entry
+
+
+def encode_manifest(manifest: object) -> bytes:
+    return json.dumps(manifest, indent=2, ensure_ascii=False).encode(errors="replace")
 
 
 def read_manifest(data: bytes) -> Manifest:
@@ -100,50 +155,33 @@ def read_manifest(data: bytes) -> Manifest:
         raise BadArchive(f"has a {NAME} that is not JSON in UTF-8 ({error})") from None
     if not isinstance(fields, dict) or "included_paths" not in fields:
         raise BadArchive(f"has a {NAME} without included_paths, so it is not a memory backup")
-    version = _field(fields, "archive_version", int, VERSION)
-    if version > VERSION:
+    if isinstance(version := fields.get("archive_version"), int) and version > VERSION:
         raise BadArchive(f"has archive_version {version}, newer than this program reads; update obsidian-memory")
-    return Manifest(
-        str(fields.get("archive_kind", "")),
-        str(fields.get("generated_at", "")),
-        str(fields.get("source_workspace", "")),
-        _paths(fields, "included_paths"),
-        {path: _record(path, record) for path, record in _field(fields, "files", dict, {}).items()},
-        _paths(fields, "empty_folders"),
-        _field(fields, "partial", bool, False),
-    )
+    for key, default in _DEFAULTS.items():
+        if not isinstance(fields.setdefault(key, default), type(default)):
+            raise BadArchive(f"has a {NAME} whose {key} is of the wrong type")
+    for key in ("included_paths", "empty_folders"):
+        if not all(isinstance(path, str) for path in fields[key]):
+            raise BadArchive(f"has a {NAME} whose {key} is not a list of paths")
+        fields[key] = list(dict.fromkeys(path.replace("\\", "/") for path in fields[key]))
+    for path, record in fields["files"].items():
+        if not isinstance(record, dict) or not _is_record(record):
+            raise BadArchive(f"has a {NAME} with a damaged record for {path}")
+    return cast(Manifest, fields)
 
 
-def _field(fields: dict[str, Any], key: str, kind: type, default: object) -> Any:
-    value = fields.get(key, default)
-    if not isinstance(value, kind):
-        raise BadArchive(f"has a {NAME} whose {key} is of the wrong type")
-    return value
+def _is_record(record: dict[str, object]) -> bool:
+    digest, mode, modified = map(record.get, ("sha256", "mode", "mtime_ns"))
+    has_time = isinstance(modified, int) and abs(modified) < 2**63
+    return has_time and isinstance(digest, str) and (mode is None or isinstance(mode, int))
 
 
-def _paths(fields: dict[str, Any], key: str) -> list[str]:
-    paths = _field(fields, key, list, [])
-    if not all(isinstance(path, str) for path in paths):
-        raise BadArchive(f"has a {NAME} whose {key} is not a list of paths")
-    return list(dict.fromkeys(path.replace("\\", "/") for path in paths))
+def _check_count(count: int) -> None:
+    if count > MAX_ENTRIES:
+        raise BadArchive(f"has {count:,} entries, over the limit of {MAX_ENTRIES:,}")
 
 
-def _record(path: str, fields: object) -> FileRecord:
-    if not isinstance(fields, dict) or abs(_field(fields, "mtime_ns", int, None)) >= 2**63:
-        raise BadArchive(f"has a {NAME} with a damaged record for {path}")
-    mode = None if fields.get("mode") is None else _field(fields, "mode", int, None)
-    return FileRecord(_field(fields, "sha256", str, None), mode, fields["mtime_ns"])
-
-
-def check_declared_count(stream: IO[bytes]) -> None:
-    """zipfile parses every entry as it opens, which takes long for millions. The zip's end says how many there are."""
-    stream.seek(max(0, stream.seek(0, os.SEEK_END) - _ZIP64_END_OFFSET))
-    record = stream.read(40)
-    if record.startswith(_ZIP64_END):
-        _check_count(int.from_bytes(record[32:], "little"))
-
-
-def check_entries(entries: list[ZipInfo], zip_bytes: int) -> None:
+def _check_entries(entries: list[ZipInfo], zip_bytes: int) -> None:
     _check_count(len(entries))
     size = sum(entry.file_size for entry in entries)
     if size > MAX_BYTES:
@@ -152,26 +190,9 @@ def check_entries(entries: list[ZipInfo], zip_bytes: int) -> None:
         raise BadArchive(f"unpacks to {size // zip_bytes:,} times its size, over the limit of {MAX_EXPANSION}")
 
 
-def check_manifest_size(size: int) -> None:
+def _check_manifest_size(size: int) -> None:
     if size > MAX_MANIFEST_BYTES:
         raise BadArchive(f"has a {NAME} over the limit of {MAX_MANIFEST_BYTES:,} bytes")
-
-
-def is_too_long(path: str) -> bool:
-    return len(path) > MAX_PATH_LENGTH or path.count("/") >= MAX_PATH_DEPTH
-
-
-def _check_count(count: int) -> None:
-    if count > MAX_ENTRIES:
-        raise BadArchive(f"has {count:,} entries, over the limit of {MAX_ENTRIES:,}")
-
-
-class Archive(NamedTuple):
-    """A backup whose every file has been read and checked. `ignored` gives a reason for each entry that is not one."""
-
-    manifest: Manifest
-    contents: dict[str, Content]
-    ignored: dict[str, str]
 
 
 @contextmanager
@@ -200,12 +221,16 @@ def is_backup(file: str) -> bool:
 
 
 def _open_zip(stream: IO[bytes]) -> ZipFile:
-    check_declared_count(stream)
+    # zipfile parses every entry as it opens, which takes long for millions. The zip's end says how many there are.
+    size = stream.seek(0, os.SEEK_END)
+    stream.seek(max(0, size - _ZIP64_END_OFFSET))
+    if (end := stream.read(40)).startswith(_ZIP64_END):
+        _check_count(int.from_bytes(end[32:], "little"))
     try:
         zipped = ZipFile(stream)
     except _DAMAGE:
         raise BadArchive("is not a zip, or is cut short or damaged") from None
-    check_entries(zipped.infolist(), stream.seek(0, os.SEEK_END))
+    _check_entries(zipped.infolist(), size)
     return zipped
 
 
@@ -244,7 +269,7 @@ def _find_manifest(zipped: ZipFile) -> tuple[ZipInfo, Manifest]:
     if not found:
         raise BadArchive(f"has no {NAME}, so it is not a memory backup; to use a plain zip of notes, unpack it")
     entry = min(found, key=lambda entry: _name(entry).count("/"))
-    check_manifest_size(entry.file_size)
+    _check_manifest_size(entry.file_size)
     with _reading(zipped, entry) as stream:
         return entry, read_manifest(stream.read(MAX_MANIFEST_BYTES))
 
@@ -255,34 +280,28 @@ def _check(zipped: ZipFile) -> Archive:
             raise BadArchive(f"holds {shorten(name, 200)}, which points outside the workspace")
     home, manifest = _find_manifest(zipped)
     _check_paths(manifest)
-    entries, unlisted = _match(zipped, home, manifest.included_paths)
+    entries, unlisted = _match(zipped, home, manifest["included_paths"])
     ignored = {name: f"{NAME} does not list it" for name in unlisted if not is_litter(name)}
     contents = {}
-    for path in progress(manifest.included_paths, "Checking"):
+    for path in progress(manifest["included_paths"], "Checking"):
         if path not in entries:
             raise BadArchive(f"lacks {path}, which its {NAME} lists")
         if reason := never_copied(path):
             ignored[path] = reason
         else:
-            contents[path] = _content(zipped, entries[path], manifest.files.get(path))
+            contents[path] = _content(zipped, entries[path], manifest["files"].get(path))
     return Archive(manifest, contents, ignored)
 
 
 def _check_paths(manifest: Manifest) -> None:
-    files = manifest.included_paths
-    folders = set(manifest.empty_folders)
-    if len(files) + len(folders) > MAX_ENTRIES:
-        raise BadArchive(f"lists more paths than the limit of {MAX_ENTRIES:,}")
+    files = manifest["included_paths"]
+    folders = set(manifest["empty_folders"])
+    _check_count(len(files) + len(folders))
     for path, as_file in [*zip(files, files), *((folder, folder + "/") for folder in folders)]:
-        parts = path.split("/")
         if is_too_long(path):
             raise BadArchive(f"lists {shorten(path, 80)}, a path over the limit of length or depth")
-        if (
-            not (layout.is_surface(as_file) or is_attachment(as_file))
-            or {"", ".", ".."}.intersection(parts)
-            or "\0" in path
-            or not is_unicode(path)
-        ):
+        is_plain = {"", ".", ".."}.isdisjoint(path.split("/")) and "\0" not in path and is_unicode(path)
+        if not is_plain or not (layout.is_surface(as_file) or is_attachment(as_file)):
             raise BadArchive(f"lists {path}, which is not one of the memory files")
         if sys.platform == "win32" and re.search(_NOT_ON_WINDOWS, path):
             raise BadArchive(f"lists {path}, a name that Windows does not allow; rename the file and export again")
@@ -327,9 +346,9 @@ def _content(zipped: ZipFile, entry: ZipInfo, record: FileRecord | None) -> Cont
         mode = entry.external_attr >> 16 if entry.create_system == _MADE_ON_UNIX else None
         # A zip counts from 1980, and a day later is a time that every system can convert.
         seconds = time.mktime((*max(entry.date_time, (1980, 1, 2, 0, 0, 0)), 0, 0, -1))
-        record = FileRecord(digest.hexdigest(), mode, int(seconds) * 10**9)
-    if record.sha256 != digest.hexdigest():
+        record = FileRecord(sha256=digest.hexdigest(), mode=mode, mtime_ns=int(seconds) * 10**9)
+    if record["sha256"] != digest.hexdigest():
         raise BadArchive(f"holds a {_name(entry)} that differs from the hash in its {NAME}")
     # No archive may make a file setuid, or one that its owner cannot read.
-    mode = record.mode & 0o777 | stat.S_IRUSR if record.mode else None
-    return Content(partial(zipped.open, entry), record.sha256, mode, record.mtime_ns)
+    mode = given & 0o777 | stat.S_IRUSR if (given := record.get("mode")) else None
+    return Content(partial(zipped.open, entry), record["sha256"], mode, record["mtime_ns"])

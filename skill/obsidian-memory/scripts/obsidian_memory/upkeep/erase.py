@@ -32,6 +32,7 @@ from obsidian_memory.markdown.text import read_text
 from obsidian_memory.operations.request import MAX_LINE
 from obsidian_memory.operations.writing import refresh
 from obsidian_memory.upkeep import archive
+from obsidian_memory.upkeep.files import BACKUPS
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import Context, is_inside, save_private
 from obsidian_memory.vault.discover import scratch_vault
@@ -46,7 +47,6 @@ OUT_OF_REACH = (
     "mirrors, sync services, Obsidian's file recovery, the inside of PDFs and images, and the host's transcripts"
 )
 _NOT_UNICODE = "not UTF-8 or UTF-16, so not searched fully"
-_BACKUPS = f"{layout.PRIVATE_FOLDER}/backups"
 _NOTE_ENDINGS = (".md", ".canvas", ".base")
 _STRUCTURE = " ".join([*layout.ROOT_FILES, *layout.FOLDERS, *KEYS, *STATUSES, PLACEHOLDER, "importance type canvas"])
 _STRUCTURE += " ".join(["", layout.MARKER, layout.INDEX, layout.PROJECTS, layout.DECISIONS, layout.BUGS, layout.NOTES])
@@ -238,7 +238,7 @@ def _files(root: str, left: dict[str, str]) -> Iterator[str]:
 
 
 def _backups(vault: Vault) -> list[str]:
-    return sorted(f"{_BACKUPS}/{file.name}" for file in Path(vault.file(_BACKUPS)).glob("*.zip"))
+    return sorted(f"{BACKUPS}/{file.name}" for file in Path(vault.file(BACKUPS)).glob("*.zip"))
 
 
 def _read_names(vaults: Sequence[Vault], words: Words) -> None:
@@ -328,12 +328,12 @@ def _backup_without(file: str, words: Words, staging: str, report: Erasure) -> s
         if not texts and not words.are_in(described):
             return None
         about = archive.read_manifest(described)
-        for path in texts.keys() & about.files.keys():
-            about.files[path] = about.files[path]._replace(sha256=digest_of(texts[path]))
+        for path in texts.keys() & about["files"].keys():
+            about["files"][path]["sha256"] = digest_of(texts[path])
         descriptor, copy = tempfile.mkstemp(dir=staging)
         renamed: dict[str, str] = {}
         with open(descriptor, "wb") as stream, ZipFile(stream, "w", ZIP_DEFLATED) as zipped:
-            zipped.writestr(archive.NAME, words.without_in_bytes(archive.write_manifest(about)))
+            zipped.writestr(archive.NAME, words.without_in_bytes(archive.encode_manifest(about)))
             for entry in entries:
                 new = copy_of(entry)
                 new.filename = words.without(entry.filename)

@@ -19,6 +19,7 @@ from obsidian_memory.vault.write import locked, write
 LINK = "a symbolic link"
 UNREADABLE = "cannot be read"
 IN_ICLOUD = "in iCloud, not on this disk"
+BACKUPS = f"{layout.PRIVATE_FOLDER}/backups"
 PARTIAL_SUFFIX = ".obsidian-memory-partial"
 _MACHINE_FOLDERS = (".git", layout.PRIVATE_FOLDER)
 

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from obsidian_memory.errors import Failure, Refused
@@ -49,113 +51,99 @@ def mirror(vault: Vault, folder: str, dry_run: bool) -> Mirrored:
     copy = Vault(folder, vault.context)
     if copy.is_marked:
         raise Refused(f"{folder} has a memory of its own.", "Give --mirror a new folder inside it.")
-    job = _Mirror(vault, copy)
-    outcome = write(copy, "mirror", job.plan, dry_run=dry_run)
+    kept: list[str] = []
+    left_out: dict[str, str] = {}
+    outcome = write(copy, "mirror", lambda edit: _plan(edit, vault, kept, left_out), dry_run=dry_run)
     changes = [change for change in outcome.changes if change.path != _RECORD]
-    return Mirrored(outcome._replace(changes=changes), job.kept, job.left_out)
+    return Mirrored(outcome._replace(changes=changes), kept, left_out)
 
 
-class _Mirror:
-    def __init__(self, source: Vault, copy: Vault) -> None:
-        self.source = source
-        self.copy = copy
-        self.kept: list[str] = []
-        self.left_out: dict[str, str] = {}
+def _plan(edit: Edit, source: Vault, kept: list[str], left_out: dict[str, str]) -> None:
+    kept.clear()
+    left_out.clear()
+    copy, written = edit.vault, _read_record(edit.vault, source)
+    wanted = _contents(edit, source, left_out)
+    # A file that cannot be read just now is not gone.
+    gone = [path for path in written if path not in wanted and left_out.keys().isdisjoint(lineage(path))]
+    for path in [*wanted, *gone]:
+        if copy.is_in_icloud(path):
+            left_out[path] = "its copy is in iCloud, not on this disk"
+            continue
+        content = wanted.get(path)
+        found = edit.expected[path] = file_digest(edit.locate(path))
+        if found not in (None, written.get(path), content and content.digest) or os.path.islink(copy.file(path)):
+            kept.append(path)
+            continue
+        edit.put(path, content)
+        if content:
+            written[path] = content.digest
+        else:
+            del written[path]
+    edit.put(_RECORD, held(json.dumps({"source": source.root, "files": written}, sort_keys=True).encode()))
 
-    def plan(self, edit: Edit) -> None:
-        written = self._read_record()
-        wanted: dict[str, Content | None] = {**self._contents(edit)}
-        # A file that cannot be read just now is not gone.
-        gone = (path for path in written if path not in wanted and self.left_out.keys().isdisjoint(lineage(path)))
-        wanted.update(dict.fromkeys(gone))
-        self.kept = []
-        for path, content in wanted.items():
-            if self.copy.is_in_icloud(path):
-                self.left_out[path] = "its copy is in iCloud, not on this disk"
-                continue
-            found = edit.expected[path] = file_digest(edit.locate(path))
-            if found not in (None, written.get(path), content and content.digest) or os.path.islink(
-                self.copy.file(path)
-            ):
-                self.kept.append(path)
-                continue
-            edit.put(path, content)
-            if content:
-                written[path] = content.digest
-            else:
-                del written[path]
-        record = json.dumps({"source": self.source.root, "files": written}, sort_keys=True).encode()
-        edit.put(_RECORD, held(record))
 
-    def _read_record(self) -> dict[str, str]:
-        text = self.copy.read(_RECORD)
-        if text is None:
-            return {}
-        cure = f"To start afresh there, delete {self.copy.file(_RECORD)}."
+def _read_record(copy: Vault, source: Vault) -> dict[str, str]:
+    text = copy.read(_RECORD)
+    if text is None:
+        return {}
+    cure = f"To start afresh there, delete {copy.file(_RECORD)}."
+    try:
+        record = json.loads(text)
+        root, files = record["source"], dict(record["files"])
+    except (ValueError, KeyError, TypeError):
+        raise Failure("the mirror's record is damaged.", cure) from None
+    if root != source.root:
+        raise Refused(f"{copy.root} mirrors {root}; give each vault a folder of its own.", cure)
+    return {path: digest for path, digest in files.items() if layout.is_surface(path)}
+
+
+def _contents(edit: Edit, source: Vault, left_out: dict[str, str]) -> dict[str, Content]:
+    surface = backup_surface(source)
+    left_out.update(surface.left_out)
+    # Obsidian shows no dot file, and with the marker an agent would take the copy for a vault to write to.
+    paths = [path for path in surface.files if "/." not in path and path != layout.MARKER]
+    if not paths:
+        raise Refused(f"nothing to mirror: {source.root} has no memory files.", "Check --workspace.")
+    adapt = _link_adapter(edit, source, set(paths))
+    contents = {}
+    for path in progress(paths, "Reading"):
+        file = source.file(path)
         try:
-            record = json.loads(text)
-            source, files = record["source"], dict(record["files"])
-        except (ValueError, KeyError, TypeError):
-            raise Failure("the mirror's record is damaged.", cure) from None
-        if source != self.source.root:
-            raise Refused(f"{self.copy.root} mirrors {source}; give each vault a folder of its own.", cure)
-        return {path: digest for path, digest in files.items() if layout.is_surface(path)}
-
-    def _contents(self, edit: Edit) -> dict[str, Content]:
-        surface = backup_surface(self.source)
-        self.left_out = surface.left_out
-        # Obsidian shows no dot file, and with the marker an agent would take the copy for a vault to write to.
-        paths = [path for path in surface.files if "/." not in path and path != layout.MARKER]
-        if not paths:
-            raise Refused(f"nothing to mirror: {self.source.root} has no memory files.", "Check --workspace.")
-        links = _Links(self.source, self.copy, paths, edit)
-        contents = {}
-        for path in progress(paths, "Reading"):
-            file = self.source.file(path)
-            try:
-                if mask(path) != path:
-                    self.left_out[path] = "its name holds a secret"
-                elif path.lower().endswith(".md") and os.path.getsize(file) <= layout.MAX_NOTE_BYTES:
-                    with open(file, "rb") as stream:
-                        data = stream.read()
-                    text = decode_note(data, file)
-                    adapted = links.adapt(path, edit.masked(text))
-                    contents[path] = held(data if adapted == text else encode_like(data, adapted))
-                elif holds_secret(file):
-                    self.left_out[path] = "holds a secret"
-                elif (content := on_disk(file)).digest:
-                    contents[path] = content
-                if path in contents:
-                    contents[path] = contents[path]._replace(mode=os.stat(file).st_mode & 0o777 | 0o200)
-            except OSError:
-                self.left_out[path] = UNREADABLE
-        return contents
+            mode = os.stat(file).st_mode & 0o777 | 0o200
+            if mask(path) != path:
+                left_out[path] = "its name holds a secret"
+            elif path.lower().endswith(".md") and os.path.getsize(file) <= layout.MAX_NOTE_BYTES:
+                text = decode_note(data := Path(file).read_bytes(), file)
+                adapted = adapt(path, edit.masked(text))
+                contents[path] = held(data if adapted == text else encode_like(data, adapted))._replace(mode=mode)
+            elif holds_secret(file):
+                left_out[path] = "holds a secret"
+            else:
+                contents[path] = on_disk(file)._replace(mode=mode)
+        except OSError:
+            left_out[path] = UNREADABLE
+    return contents
 
 
-class _Links:
-    """Spells out each link that the other vault would lead elsewhere, as to its own note of the same name."""
+def _link_adapter(edit: Edit, source: Vault, copied: set[str]) -> Callable[[str, str], str]:
+    """Spells out each link of a note that the other vault would lead elsewhere, as to its own note of the same name."""
+    folder = edit.vault.root
+    host = next(filter(_is_vault, ancestors(folder)), None)
+    if host is None:
+        edit.remark("no Obsidian vault holds this folder, so links are as in the original")
+    prefix = relative(folder, host) + "/" if host and host != folder else ""
+    at_home = Resolver(Scan(source.root).files())
+    there = Resolver({*(Scan(host).files() if host else ()), *(prefix + path for path in copied)})
 
-    def __init__(self, source: Vault, copy: Vault, paths: list[str], edit: Edit) -> None:
-        host = next(filter(_is_vault, ancestors(copy.root)), None)
-        if host is None:
-            edit.remark("no Obsidian vault holds this folder, so links are as in the original")
-        self._prefix = relative(copy.root, host) + "/" if host and host != copy.root else ""
-        self._copied = set(paths)
-        self._at_home = Resolver(Scan(source.root).files())
-        theirs = Scan(host).files() if host else []
-        self._there = Resolver({*theirs, *(self._prefix + path for path in paths)})
-
-    def adapt(self, path: str, text: str) -> str:
+    def adapt(path: str, text: str) -> str:
         changes = []
         for link in find_links(text):
-            target = self._at_home.resolve(link.path, path)
-            if target not in self._copied:
-                continue
-            wanted = f"{self._prefix}{target}"
-            if self._there.resolve(link.path, self._prefix + path) != wanted:
-                shown = link.target.replace("#", " > ")
-                changes.append(Relink(link, wanted.removesuffix(".md"), link.fragment, shown))
+            target = at_home.resolve(link.path, path)
+            if target in copied and there.resolve(link.path, prefix + path) != (wanted := f"{prefix}{target}"):
+                changes.append(Relink(link, wanted.removesuffix(".md"), link.fragment, link.target.replace("#", " > ")))
         return relink(text, changes) if changes else text
+
+    return adapt
 
 
 def _is_vault(folder: str) -> bool:
