@@ -54,11 +54,11 @@ def test_a_miss_exits_1(cli, case, fault):
     [
         ("[{", "not valid JSON"),
         ([], "list of cases"),
-        (["kiln"], 'needs a "question"'),
+        ([{"expect": "Kiln"}], 'case 1: "question" is missing'),
         ([{"question": "kiln"}], "checks nothing"),
         ([{"question": "kiln", "expected": ["Kiln"]}], 'unknown key "expected"'),
-        ([{"question": "kiln", "expect": [1]}], "note names"),
-        ([{"question": "kiln", "expect": "Kiln", "as_of": "soon"}], "not a date"),
+        ([{"question": "kiln", "expect": [{}]}], '"expect[0]" must be a string'),
+        ([{"question": "kiln", "expect": "Kiln", "as_of": "soon"}], "must be a date"),
     ],
 )
 def test_bad_cases_are_named(cli, cases, cause):

@@ -203,7 +203,8 @@ def test_a_large_attachment_is_streamed_and_our_own_zip_is_never_taken_for_a_bom
     size = 110_000_000
     with open(workspace / "attachments/silence.wav", "wb") as file:
         file.truncate(size)
-    trace = "import atexit, sys, tracemalloc as t; t.start(); atexit.register(lambda: print(t.get_traced_memory()[1]))"
+    trace = "import atexit, tracemalloc as t; t.start()\n"
+    trace += "atexit.register(lambda: print(t.get_traced_memory()[1], flush=True))"
     env = at_startup(cli, trace)
     runs = [export(env=env), cli("import", "--workspace", cli.base / "copy", "--input", export.zip, env=env)]
     assert all(int(done.stdout.split()[-1]) < size / 4 for done in runs)

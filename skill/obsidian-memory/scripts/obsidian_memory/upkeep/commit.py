@@ -137,9 +137,8 @@ class Committer:
         git_dir = self._git("rev-parse", "--absolute-git-dir").rstrip("\n")
         for name, action in _UNDER_WAY.items():
             if os.path.exists(os.path.join(git_dir, name)):
-                raise Refused(
-                    f"a git {action} is under way, perhaps with conflicts.", "Nothing was committed. Finish it."
-                )
+                cause = f"a git {action} is under way, perhaps with conflicts."
+                raise Refused(cause, "Nothing was committed. Finish it.")
 
     def _status(self) -> Iterator[_Change]:
         lines = self._git("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
@@ -156,8 +155,7 @@ class Committer:
 
     def _reason_to_skip(self, change: _Change) -> str:
         if "D" in change.status:
-            in_icloud = self.vault.is_in_icloud(change.path)
-            return "in iCloud, not on this disk" if in_icloud else ""
+            return "in iCloud, not on this disk" if self.vault.is_in_icloud(change.path) else ""
         if is_litter(change.path) or layout.placeholder_original(change.path):
             return "a system file"
         file = self.vault.file(change.path)
@@ -213,7 +211,7 @@ class Committer:
         if change.is_new and find_secrets(change.path):
             yield Finding(change.path, None, "secret", "possible secret in its name; rename it")
 
-    def _message(self, changes: list[_Change], subject: str | None) -> str:
+    def _message(self, changes: list[_Change], subject: str) -> str:
         """The subject names the tasks that were recorded, or else the notes that changed."""
         authored = [change for change in changes if not layout.is_generated(change.path)] or changes
         authored.sort(key=lambda change: (change.path in _DOT_FILES, change.path in layout.SCRATCH_FILES))

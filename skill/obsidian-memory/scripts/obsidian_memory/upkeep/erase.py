@@ -158,11 +158,16 @@ class Words:
 
     def without_in_bytes(self, data: bytes) -> bytes:
         """Every other byte stays as it is, even one that is not UTF-8."""
-        codec = _codec(data)
-        return self.without(data.decode(*codec)).encode(*codec)
+        return self.without(_decoded(data)).encode(*_codec(data))
 
     def are_in(self, data: bytes) -> bool:
-        return bool(self.whole.search(data.decode(*_codec(data))))
+        return bool(self.whole.search(_decoded(data)))
+
+    def why_left(self, data: bytes) -> str:
+        """What is still to be seen of the words in a file, or ""."""
+        if self.anywhere.search(text := _decoded(data)):
+            return "not a note" if self.whole.search(text) else "inside a longer word"
+        return f'"{alone[0]}" alone; erase that too if it means the same' if (alone := self.names.search(text)) else ""
 
 
 def _codec(data: bytes) -> tuple[str, str]:
@@ -170,7 +175,11 @@ def _codec(data: bytes) -> tuple[str, str]:
     return (wide, "surrogatepass") if wide and len(data) % 2 == 0 else ("utf-8", "surrogateescape")
 
 
-def _is_unicode(data: bytes) -> bool:
+def _decoded(data: bytes) -> str:
+    return data.decode(*_codec(data))
+
+
+def _is_decodable(data: bytes) -> bool:
     """Zero bytes mean a wide encoding that `_codec` does not know."""
     try:
         return "\0" not in data.decode(_codec(data)[0])
@@ -204,13 +213,13 @@ def erase(vaults: Sequence[Vault], text: str, *, dry_run: bool) -> Erasure:
             plan(edit := Edit(vault))
             changing += [vault] if edit.changes() else []
         with_history = [vault for vault in vaults if _history_holds(vault, words, report) or vault in changing]
-        state = _state_with(vaults[0].context, words, report)
+        _find_in_state(vaults[0].context, words, report)
         if dry_run:
             return report
         _write_all(changing, plan)
     for vault in with_history:
         _drop_history(vault, report, rebuild_views=vault in changing and vault.is_marked)
-    _clean_state(vaults[0].context, state, words, report)
+    _clean_state(vaults[0].context, words, report)
     report.found = {words.without(place): what for place, what in report.found.items()}
     return report
 
@@ -279,13 +288,11 @@ def _plan(edit: Edit, words: Words, report: Erasure, staging: str) -> None:
         data = new_data = _read_unless_huge(file)
         if data is None:
             report.left[file] = "too large to search"
-        elif words.anywhere.search(data.decode(*_codec(data))) or path.lower().endswith(_NOTE_ENDINGS):
+        elif path.lower().endswith(_NOTE_ENDINGS) or words.anywhere.search(_decoded(data)):
             new_data = words.without_in_bytes(data) if _is_text_of_ours(path, data) else data
-            if words.anywhere.search(new_data.decode(*_codec(data))):
-                report.left[vault.file(new_path)] = "not a note" if words.are_in(new_data) else "inside a longer word"
-            elif alone := words.names.search(new_data.decode(*_codec(data))):
-                report.left[vault.file(new_path)] = f'"{alone[0]}" alone; erase that too if it means the same'
-        if data and _is_text_of_ours(path, data) and not _is_unicode(data):
+            if reason := words.why_left(new_data):
+                report.left[vault.file(new_path)] = reason
+        if data and _is_text_of_ours(path, data) and not _is_decodable(data):
             report.left[vault.file(new_path)] = _NOT_UNICODE
         if (new_path, new_data) == (path, data):
             continue
@@ -320,7 +327,7 @@ def _backup_without(file: str, words: Words, staging: str, report: Erasure) -> s
         for entry in (entry for entry in entries if entry.file_size <= layout.MAX_NOTE_BYTES):
             if not _is_text_of_ours(entry.filename, data := backup.read(entry)):
                 continue
-            if not _is_unicode(data):
+            if not _is_decodable(data):
                 report.left[os.path.join(file, words.without(entry.filename))] = _NOT_UNICODE
             if words.are_in(data):
                 texts[entry.filename] = words.without_in_bytes(data)
@@ -356,14 +363,14 @@ def _write_all(vaults: Sequence[Vault], plan: Callable[[Edit], None]) -> None:
         raise
 
 
-def _history(vault: Vault) -> list[Path]:
+def _history(vault: Vault) -> list[str]:
     journal = Journal(vault.root)
-    return [folder for folder in map(Path, (journal.folder, journal.history)) if folder.is_dir()]
+    return [folder for folder in (journal.folder, journal.history) if os.path.isdir(folder)]
 
 
 def _history_holds(vault: Vault, words: Words, report: Erasure) -> bool:
-    files = (file for folder in _history(vault) for file in folder.rglob("*") if file.is_file())
-    if holds := any(words.are_in(_read_unless_huge(str(file)) or b"") for file in files):
+    files = (file for folder in _history(vault) for file in _own_files(folder))
+    if holds := any(words.are_in(_read_unless_huge(file) or b"") for file in files):
         report.found[vault.file(layout.PRIVATE_FOLDER)] = "undo history"
     return holds
 
@@ -380,30 +387,26 @@ def _drop_history(vault: Vault, report: Erasure, rebuild_views: bool) -> None:
             shutil.rmtree(folder)
 
 
-def _own_files(folder: str) -> list[Path]:
-    return sorted(file for file in Path(folder).rglob("*") if file.is_file())
+def _own_files(folder: str) -> list[str]:
+    return sorted(str(file) for file in Path(folder).rglob("*") if file.is_file())
 
 
-def _state_with(context: Context, words: Words, report: Erasure) -> list[Path]:
-    holders = [file for file in _own_files(context.state_dir) if words.are_in(file.read_bytes())]
-    if (installs := Path(context.state_dir, "installs.json")) in holders:
-        holders.remove(installs)
-        report.left[str(installs)] = "the paths that an uninstall needs"
-    report.found.update(dict.fromkeys(map(str, holders), "state"))
-    caches = (file for file in _own_files(context.cache_dir) if words.are_in(file.read_bytes()))
-    report.found.update(dict.fromkeys(map(str, caches), "cache"))
-    return holders
+def _find_in_state(context: Context, words: Words, report: Erasure) -> None:
+    for folder, what in ((context.state_dir, "state"), (context.cache_dir, "cache")):
+        report.found.update((file, what) for file in _own_files(folder) if words.are_in(Path(file).read_bytes()))
+    if report.found.pop(installs := os.path.join(context.state_dir, "installs.json"), None):
+        report.left[installs] = "the paths that an uninstall needs"
 
 
-def _clean_state(context: Context, holders: list[Path], words: Words, report: Erasure) -> None:
+def _clean_state(context: Context, words: Words, report: Erasure) -> None:
     """Every database goes, since an index also holds the words one by one and stemmed. They are rebuilt when needed."""
-    databases = [file for file in _own_files(context.state_dir) if ".sqlite" in file.name]
-    for file in [*_own_files(context.cache_dir), *databases]:
-        with _reported(str(file), report):
-            file.unlink(missing_ok=True)
-    for file in set(holders).difference(databases):
-        with _reported(str(file), report):
-            save_private(str(file), words.without(read_text(str(file))))
+    caches = _own_files(context.cache_dir)
+    for file in [*caches, *_own_files(context.state_dir)]:
+        with _reported(file, report):
+            if file in caches or ".sqlite" in os.path.basename(file):
+                Path(file).unlink(missing_ok=True)
+            elif file in report.found:
+                save_private(file, words.without(read_text(file)))
 
 
 @contextmanager

@@ -30,15 +30,6 @@ class Report(NamedTuple):
 
 def make_report(vault: Vault, output: str | None) -> Report:
     """With `output`, a path as typed, it is also saved there."""
-    report = _look_at(vault)
-    if output:
-        file = vault.context.path(output)
-        check_report_file(vault, file)
-        save_report([vault], "report", as_markdown(report), file)
-    return report
-
-
-def _look_at(vault: Vault) -> Report:
     stubs = {layout.placeholder_original(name) for name in os.listdir(vault.root)}
     supported = {name: os.path.isfile(vault.file(name)) or name in stubs for name in layout.ROOT_FILES}
     troubles = [f"Not downloaded from iCloud: {name}" for name in layout.ROOT_FILES if name in stubs]
@@ -53,7 +44,11 @@ def _look_at(vault: Vault) -> Report:
             warnings.append(f"{folder} directory {lack}")
     latest = max(days, key=lambda path: (os.path.basename(path), path.split("/")), default=None)
     dates = {os.path.basename(path)[:10] for path in days}
-    return Report(vault.root, supported, len(dates), len(attachments), latest, warnings + troubles + vault.warnings())
+    report = Report(vault.root, supported, len(dates), len(attachments), latest, warnings + troubles + vault.warnings())
+    if output:
+        _check_replaceable(vault, file := vault.context.path(output))
+        save_report([vault], "report", _as_markdown(report), file)
+    return report
 
 
 def as_text(report: Report) -> str:
@@ -68,7 +63,7 @@ def as_text(report: Report) -> str:
     return "\n\n".join(blocks)
 
 
-def as_markdown(report: Report) -> str:
+def _as_markdown(report: Report) -> str:
     files, folders = _items(report, "`")
     sections = {
         f"# {_TITLE}\n": [f"Workspace: {report.workspace}"],
@@ -80,7 +75,7 @@ def as_markdown(report: Report) -> str:
     return "\n".join(f"{title}\n" + "".join(f"- {item}\n" for item in items) for title, items in sections.items())
 
 
-def check_report_file(vault: Vault, file: str) -> None:
+def _check_replaceable(vault: Vault, file: str) -> None:
     """A report may replace any regular file but a memory file."""
     if os.path.exists(file) and not os.path.isfile(file):
         raise Refused(f"{file} is not a regular file.", "Give --output a file's name.")
@@ -94,13 +89,10 @@ def check_report_file(vault: Vault, file: str) -> None:
 
 
 def _items(report: Report, quote: str) -> tuple[list[str], list[str]]:
-    states = {name: "present" if present else "missing" for name, present in report.supported_files.items()}
-    counts = {
-        "memory": f"{report.memory_note_count} daily note(s)",
-        "attachments": f"{report.attachments_count} attachment(s)",
-    }
-    files, folders = ([f"{quote}{name}{quote}: {value}" for name, value in part.items()] for part in (states, counts))
-    return files, folders
+    states = report.supported_files.items()
+    files = [f"{quote}{name}{quote}: {'present' if is_there else 'missing'}" for name, is_there in states]
+    days = f"{quote}memory{quote}: {report.memory_note_count} daily note(s)"
+    return files, [days, f"{quote}attachments{quote}: {report.attachments_count} attachment(s)"]
 
 
 def _files(vault: Vault, top: str, troubles: list[str]) -> list[str]:

@@ -14,9 +14,6 @@ from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import Context
 from obsidian_memory.vault.git import repository_root, run_git
 
-BINARY = "binary"
-IGNORED = "ignored by git"
-LINK = "link"
 TOO_LARGE = f"read only to {layout.MAX_NOTE_BYTES:,} bytes"
 
 
@@ -37,19 +34,17 @@ class SecretScan:
         for file in progress(files, "scanning"):
             self.skipped.pop(file, None)  # A file that was named is read, even if its folder's walk passed over it.
             try:
-                self._scan(file)
+                text, size = searchable_text(file), os.path.getsize(file)
             except OSError:
                 self.skipped[file] = UNREADABLE
-
-    def _scan(self, file: str) -> None:
-        text, size = searchable_text(file), os.path.getsize(file)
-        if size and not text:
-            self.skipped[file] = BINARY
-            return
-        if size > layout.MAX_NOTE_BYTES:
-            self.skipped[file] = TOO_LARGE
-        self.scanned += 1
-        self.findings += dict.fromkeys(Finding(file, secret.line, secret.rule) for secret in find_secrets(text))
+                continue
+            if size and not text:
+                self.skipped[file] = "binary"
+                continue
+            if size > layout.MAX_NOTE_BYTES:
+                self.skipped[file] = TOO_LARGE
+            self.scanned += 1
+            self.findings += dict.fromkeys(Finding(file, secret.line, secret.rule) for secret in find_secrets(text))
 
     def _walk(self, top: str) -> Iterator[str]:
         ignored = _ignored_by_git(top)
@@ -57,11 +52,11 @@ class SecretScan:
         while pending:
             path = pending.pop()
             if path in ignored and not _is_memory(path):
-                self.skipped[path] = IGNORED
+                self.skipped[path] = "ignored by git"
             elif os.path.isfile(path):
                 yield path
             elif os.path.islink(path):
-                self.skipped[path] = LINK
+                self.skipped[path] = "link"
             elif os.path.isdir(path):
                 try:
                     names = set(os.listdir(path)) - {".git", layout.PRIVATE_FOLDER}

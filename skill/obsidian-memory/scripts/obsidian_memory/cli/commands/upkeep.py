@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import sys
-from argparse import Namespace
 from collections import Counter
 
 from obsidian_memory.api import Memory
 from obsidian_memory.cli.command import Result, command, receipt, write_command
-from obsidian_memory.cli.options import DRY_RUN, ONE_VAULT, WORKSPACE, flag, option, path, positive
+from obsidian_memory.cli.options import DRY_RUN, ONE_VAULT, WORKSPACE, flag, path, positive
+from obsidian_memory.cli.parser import Arguments, Option
 from obsidian_memory.errors import Failure
 from obsidian_memory.markdown.text import counted, shorten
 from obsidian_memory.operations.receipt import as_records, by_reason, capped, listed
@@ -33,10 +33,10 @@ _MAX_SECRETS = 50
 @command(
     "list the workspace's memory files",
     *ONE_VAULT,
-    option("--output", metavar="FILE", type=path, help="also save the report as Markdown"),
+    Option("--output", metavar="FILE", type=path, help="also save the report as Markdown"),
     writes=True,
 )
-def report(args: Namespace, memory: Memory) -> Result:
+def report(args: Arguments, memory: Memory) -> Result:
     """List the workspace's memory files, count its daily notes and attachments, and warn of what is missing.
 
     Exit 0 even with warnings; exit 1 when the workspace does not exist.
@@ -52,7 +52,7 @@ def report(args: Namespace, memory: Memory) -> Result:
 
 
 @command("check the whole set-up", WORKSPACE)
-def status(args: Namespace, memory: Memory) -> Result:
+def status(args: Arguments, memory: Memory) -> Result:
     """Check the whole set-up: vaults, hosts and their hooks, the inbox and your settings.
 
     Each fault comes with the command that mends it, and makes the exit status 1. Tokens are characters / 4: estimates.
@@ -113,15 +113,15 @@ def _use_lines(found: Status) -> list[str]:
     "lint the vault; --fix makes the safe repairs",
     *ONE_VAULT,
     flag("--fix", "make the repairs that have only one answer"),
-    option("--ghost", metavar="NAME", action="append", default=[], help="accept links to NAME as dangling on purpose"),
+    Option("--ghost", metavar="NAME", action="append", default=[], help="accept links to NAME as dangling on purpose"),
     flag("--all", "also seek orphans and twins, and repair, outside the memory files"),
-    option("--rule", metavar="RULE", action="append", choices=RULES, help="show only this rule"),
-    option("--limit", metavar="N", type=positive, default=3, help="findings listed a rule (3)"),
-    option("--output", metavar="FILE", type=path, help="also save every finding as a note"),
+    Option("--rule", metavar="RULE", action="append", choices=RULES, help="show only this rule"),
+    Option("--limit", metavar="N", type=positive, default=3, help="findings listed a rule (3)"),
+    Option("--output", metavar="FILE", type=path, help="also save every finding as a note"),
     DRY_RUN,
     writes=True,
 )
-def doctor(args: Namespace, memory: Memory) -> Result:
+def doctor(args: Arguments, memory: Memory) -> Result:
     """Look for broken links, twins, stale notes, secrets and other rot. Exits 1 when it finds any.
 
     What is only worth a look, such as a decision due for review, does not change the exit status.
@@ -154,10 +154,10 @@ def doctor(args: Namespace, memory: Memory) -> Result:
 
 @write_command(
     "fold a duplicate note into its twin",
-    option("first", metavar="A", help="a note's path or title; it is kept when the two are linked alike"),
-    option("second", metavar="B", help="its twin"),
+    Option("first", metavar="A", help="a note's path or title; it is kept when the two are linked alike"),
+    Option("second", metavar="B", help="its twin"),
 )
-def merge(args: Namespace, memory: Memory) -> Result:
+def merge(args: Arguments, memory: Memory) -> Result:
     """Fold two notes on one subject into the better-linked one, and repoint every link to it.
 
     What the other note adds is carried over, and that note becomes a superseded pointer. Name each by path or title.
@@ -168,8 +168,8 @@ def merge(args: Namespace, memory: Memory) -> Result:
     return receipt(memory.merge(args.first, args.second, dry_run=args.dry_run), "Merged")
 
 
-@command("find secrets in files and folders", option("paths", nargs="+", metavar="PATH", help="a file or a folder"))
-def secret_scan(args: Namespace, memory: Memory) -> Result:
+@command("find secrets in files and folders", Option("paths", nargs="+", metavar="PATH", help="a file or a folder"))
+def secret_scan(args: Arguments, memory: Memory) -> Result:
     """Find secrets in files and folders. Each finding gives the place and the rule, never the value.
 
     In a folder it skips binary files, .git, .obsidian-memory and what git ignores, except notes and vaults. Name a path
@@ -203,7 +203,7 @@ def secret_scan(args: Namespace, memory: Memory) -> Result:
 
 
 @write_command("rebuild the generated pages")
-def refresh(args: Namespace, memory: Memory) -> Result:
+def refresh(args: Arguments, memory: Memory) -> Result:
     """Rebuild the generated pages: the index's block, and the hub and spokes made from fact lines.
 
     Writes keep these current. Run it after editing notes by hand.
@@ -219,7 +219,7 @@ def refresh(args: Namespace, memory: Memory) -> Result:
     *ONE_VAULT,
     flag("--html", "also write graph.html, which loads a script from a CDN"),
 )
-def graphify(args: Namespace, memory: Memory) -> Result:
+def graphify(args: Arguments, memory: Memory) -> Result:
     """Build Graphify's graph of the vault in graphify-out/, offline and with no model. Needs `pipx install graphifyy`.
 
     Private notes and those that name one stay out, as do secrets, raw clips, proposals, scratch files, dot folders,
@@ -252,10 +252,10 @@ def graphify(args: Namespace, memory: Memory) -> Result:
 @command(
     "replay the vault's retrieval cases",
     *ONE_VAULT,
-    option("--cases", metavar="FILE", help="read the cases from here instead of memory/eval.json"),
-    option("--top", type=positive, default=3, metavar="N", help="how many hits count (3)"),
+    Option("--cases", metavar="FILE", help="read the cases from here instead of memory/eval.json"),
+    Option("--top", type=positive, default=3, metavar="N", help="how many hits count (3)"),
 )
-def eval_(args: Namespace, memory: Memory) -> Result:
+def eval_(args: Arguments, memory: Memory) -> Result:
     """Replay the vault's retrieval cases, and exit 1 if recall misses one.
 
     The cases are a JSON list in memory/eval.json. Each has a "question", and one or more of: "expect" (notes that must
@@ -284,13 +284,13 @@ def eval_(args: Namespace, memory: Memory) -> Result:
 @command(
     "write a backup zip, or a mirror",
     *ONE_VAULT,
-    option("--output", metavar="PATH", type=path, help="a .zip file, or a folder for a dated one"),
-    option("--mirror", metavar="DIR", type=path, help="a folder inside another vault"),
-    option("--generated-at", metavar="TEXT", help="the time to record and to name the zip by; default now"),
+    Option("--output", metavar="PATH", type=path, help="a .zip file, or a folder for a dated one"),
+    Option("--mirror", metavar="DIR", type=path, help="a folder inside another vault"),
+    Option("--generated-at", metavar="TEXT", help="the time to record and to name the zip by; default now"),
     flag("--dry-run", "with --mirror: show the diff and write nothing"),
     writes=True,
 )
-def export(args: Namespace, memory: Memory) -> Result:
+def export(args: Arguments, memory: Memory) -> Result:
     """Write the memory files to a backup zip, or keep a one-way copy of them inside another vault.
 
     A zip is exact, secrets included, and readable by you alone. Warnings name what was left out and which files hold a
@@ -331,13 +331,13 @@ def export(args: Namespace, memory: Memory) -> Result:
 @command(
     "restore a backup zip",
     *ONE_VAULT,
-    option("--input", metavar="ZIP", type=path, required=True, help="the backup"),
+    Option("--input", metavar="ZIP", type=path, required=True, help="the backup"),
     flag("--clean", "also delete the memory files that the backup lacks"),
-    option("--generated-at", metavar="TEXT", help="the time to name the pre-import backup by; default now"),
+    Option("--generated-at", metavar="TEXT", help="the time to name the pre-import backup by; default now"),
     DRY_RUN,
     writes=True,
 )
-def import_(args: Namespace, memory: Memory) -> Result:
+def import_(args: Arguments, memory: Memory) -> Result:
     """Restore a backup zip. It is checked whole, what it will replace is saved first, and `undo` takes it back.
 
     Without --clean, files that the backup lacks stay. A workspace that does not exist is created.
@@ -374,7 +374,7 @@ def _announce(backup: str) -> None:
 
 
 @write_command("take back the last write", flag("--redo", "bring back the last write that was taken back"))
-def undo(args: Namespace, memory: Memory) -> Result:
+def undo(args: Arguments, memory: Memory) -> Result:
     """Take back the last write made from this project and worktree, in every vault that it touched.
 
     Run it again to go further back. Others' later writes stay.
@@ -396,12 +396,12 @@ def undo(args: Namespace, memory: Memory) -> Result:
 @command(
     "commit the memory files to git",
     *ONE_VAULT,
-    option("-m", "--message", default="", metavar="TEXT", help="the subject, after `docs(vault): `"),
+    Option("-m", "--message", default="", metavar="TEXT", help="the subject, after `docs(vault): `"),
     flag("--allow-deletions", "also commit notes that were deleted or moved"),
     flag("--push", "then run `git push`, which sends the whole branch"),
     flag("--dry-run", "show what would be committed and stage nothing"),
 )
-def commit(args: Namespace, memory: Memory) -> Result:
+def commit(args: Arguments, memory: Memory) -> Result:
     """Commit the memory files, and nothing else, to git, under a `docs(vault):` message that names the tasks.
 
     It stops (exit 1) on deleted notes, raw clips or caches, conflict markers, possible secrets and other staged files.

@@ -56,7 +56,7 @@ _MAX_REPAIRS = 200
 
 
 def check_written(outcome: Outcome, resolver: Resolver) -> list[Finding]:
-    """The faults in the notes that a finished write left. `resolver` knows the vault's files from before the write."""
+    """The faults in the notes that a finished write left. `resolver` is its draft's, which knows the new notes."""
     vault = outcome.vault
 
     @cache
@@ -66,21 +66,16 @@ def check_written(outcome: Outcome, resolver: Resolver) -> list[Finding]:
         except OSError:
             return None
 
-    paths = [path for path, action in outcome.changes if action != "deleted" and not layout.is_generated(path)]
-    for path in paths:
-        if resolver.resolve("/" + path, "") != path:
-            resolver.add(path)
     checker = LinkChecker(vault, resolver.resolve, read)
     findings: list[Finding] = []
-    for path in paths:
-        whole = read(path) if path.endswith(".md") and is_memory_note(path) and not layout.is_unreviewed(path) else None
+    for path, action in outcome.changes:
+        is_ours = path.endswith(".md") and is_memory_note(path) and action != "deleted"
+        whole = read(path) if is_ours and not (layout.is_generated(path) or layout.is_unreviewed(path)) else None
         if whole and not whole.private:
             note = Note(path, blank_block(whole.text))
             findings += [*property_findings(note, vault.frontmatter), *text_findings(note)]
             broken = ((link, checker.follow(link)[1]) for link in checked_links(path, note.text))
-            findings += [
-                Finding(rule, path, at.line, at.target, f"{at.target}: leads nowhere") for at, rule in broken if rule
-            ]
+            findings += [Finding(rule, path, link.line, link.target, "leads nowhere") for link, rule in broken if rule]
     return [each._replace(target=mask(each.target), message=mask(each.message)) for each in findings]
 
 
@@ -211,8 +206,9 @@ def _faults(note: Note, frontmatter: bool, saved_on: str) -> Iterator[_Fault]:
 def _value_faults(note: Note) -> Iterator[_Fault]:
     line_of = note.properties.line_of
     for number, line in enumerate(note.text[: note.properties.end].split("\n"), 1):
-        if "[[" in line and re.fullmatch(_UNQUOTED_LINK, line):
-            yield _Fault("bad-properties", number, "a link needs quotes here", mend=partial(_quote_link, line=number))
+        if "[[" in line and (found := re.fullmatch(_UNQUOTED_LINK, line)):
+            quote = partial(_with_quotes, line=number, parts=found.groups())
+            yield _Fault("bad-properties", number, "a link needs quotes here", mend=quote)
     tags = note.properties.values.get("tags")
     if isinstance(tags, str) and "," in tags:
         listed = partial(set_property, key="tags", value=tags.replace(",", " ").replace("#", " ").split())
@@ -249,19 +245,15 @@ def _add(text: str, values: dict[str, str]) -> str:
 def _quote_value(text: str, line: int) -> str:
     """Quote a one-line value that YAML rejects as it stands, such as `title: Plan: two`."""
     properties = Properties(text)
-    lines = text.split("\n")
-    found = re.fullmatch(r"( *[\w -]+: +)([^\s\"'\[].*)", lines[line - 1])
+    found = re.fullmatch(r"( *[\w -]+: +)([^\s\"'\[].*)", text.split("\n")[line - 1])
     if not found or not properties.end or not any(e.line == e.last_line == line for e in properties.entries):
         return text
-    value, comment = split_comment(found[2])
-    lines[line - 1] = found[1] + write_scalar(value) + comment
-    return "\n".join(lines)
+    return _with_quotes(text, line, (found[1], *split_comment(found[2])))
 
 
-def _quote_link(text: str, line: int) -> str:
-    lines = text.split("\n")
-    if found := re.fullmatch(_UNQUOTED_LINK, lines[line - 1]):
-        lines[line - 1] = found[1] + write_scalar(found[2]) + found[3]
+def _with_quotes(text: str, line: int, parts: tuple[str, ...]) -> str:
+    lines, (key, value, comment) = text.split("\n"), parts
+    lines[line - 1] = key + write_scalar(value) + comment
     return "\n".join(lines)
 
 
