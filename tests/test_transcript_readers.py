@@ -1,5 +1,6 @@
 """Every host's transcript gives the same events, however it is stored, damaged or resumed."""
 
+import copy
 import io
 import json
 import random
@@ -10,8 +11,7 @@ from hypothesis import strategies as st
 from transcript_support import HOSTS, OURS, SAMPLES, edit, lines, prompt, reply, run
 
 from obsidian_memory.review.transcripts import rows, tally
-from obsidian_memory.review.transcripts.reader import Transcript
-from obsidian_memory.review.transcripts.rows import fixes_typo, patched
+from obsidian_memory.review.transcripts.reader import Transcript, fixes_typo, patched
 from obsidian_memory.review.transcripts.zstd import decompress
 
 STORY = [
@@ -57,7 +57,7 @@ def test_reading_resumes_after_any_line_of_dialogue(name):
     for end, _, events in first.read():
         seen += sum(event.kind not in ("tool", "slash") for event in events)
         if any(event.kind in ("prompt", "reply") for event in events):
-            assert told(Transcript(first.path, "", first.host, first.cwd), end) == STORY[seen:]
+            assert told(copy.copy(first), end) == STORY[seen:]
     assert seen == len(STORY)
 
 
@@ -130,10 +130,10 @@ def test_a_huge_picture_leaves_its_prompt(read):
 @given(st.lists(st.text('\\" \nu窑😀', max_size=40), max_size=5), st.integers(1, 9))
 def test_a_line_in_any_pieces_keeps_its_short_strings(strings, size):
     data = json.dumps({"strings": strings}).encode()
-    line = rows._LongLine(b"")
+    line = rows._LongLine()
     for start in range(0, len(data), size):
         line.add(data[start : start + size])
-    assert json.loads(line.shortened()) == {"strings": strings}
+    assert json.loads(line.kept) == {"strings": strings}
 
 
 def unpack(data):
@@ -167,6 +167,10 @@ def test_damaged_zstd_raises_only_value_error():
         ('M=/s/memory_capture.py; python3 "$M" closeout < /tmp/c.json', tally.CLOSEOUT),
         (r"py -3 C:\s\memory_capture.py closeout", tally.CLOSEOUT),
         (f'{OURS} closeout <<E\n{{"from": "1a2b3c4d"}}\nE', tally.TEND),
+        (f"{OURS} closeout <<'E'\ntask: Fix it\nfrom: 1a2b3c4d\nE", tally.TEND),
+        (rf"printf 'from: 1a2b3c4d\ntask: Fix it' | {OURS} closeout", tally.TEND),
+        (rf"printf 'task: Fix it\nfrom: 1a2b3c4d' | {OURS} closeout", tally.TEND),
+        (f"{OURS} closeout <<'E'\ntask: Find where it comes from: the cache\nE", tally.CLOSEOUT),
         (f"{OURS} closeout --dry-run", tally.LOOK),
         (f"{OURS} inbox | head -5", tally.TEND),
         (f"{OURS} recall 'why closeout'", tally.ASK),

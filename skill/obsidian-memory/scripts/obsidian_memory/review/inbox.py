@@ -6,6 +6,7 @@ A web clip is someone else's text, and is kept only as a summary that names its 
 from __future__ import annotations
 
 import html
+import math
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -27,7 +28,7 @@ from obsidian_memory.operations.writing import write_memory
 from obsidian_memory.review import applying, pending
 from obsidian_memory.review.proposal import read_proposal
 from obsidian_memory.review.transcripts import recording
-from obsidian_memory.review.transcripts.digest import PAGE, digest
+from obsidian_memory.review.transcripts.digest import PAGE, digest, mark_done
 from obsidian_memory.review.transcripts.registry import Conversation
 from obsidian_memory.review.transcripts.waiting import find, vault_for, waiting
 from obsidian_memory.secrets.scan import mask
@@ -109,25 +110,30 @@ def find_item(context: Context, vaults: Sequence[Vault], name: str) -> InboxFile
 def show(context: Context, vaults: Sequence[Vault], name: str, page: int) -> ShownPage:
     """A page of a proposal's diff, a clip's text or a conversation's digest: masked, and fenced as data."""
     item = None if name == pending.APPROVED_ID else find_item(context, vaults, name)
+    name = item.id if item else name
     if isinstance(item, Conversation):
-        text, pages = digest(context, item, page)
-        return ShownPage(item.id, "transcript", page, pages, text)
-    if item is None:
-        lines = [f"- {line}" for vault in vaults for line in approved_lines(vault)]
-        standing, body = f"{counted(len(lines), 'line')}. To keep them as facts: inbox apply", "\n".join(lines)
-    elif item.kind == "clip":
-        standing = f'Raw and unreviewed. To keep it, summarise it in a closeout with "from": "{item.id}"'
-        body = read_clip(item.vault, item.path)
+        kind, (heading, body, pages) = "transcript", digest(context, item, page)
     else:
-        standing, body = applying.describe(item.vault, item.path)
-    name, kind = (item.id, item.kind) if item else (name, "proposal")
-    body = mask(without_controls(body)).strip()
-    pages = max(1, -(-len(body) // PAGE))
-    if page > pages:
+        kind, (standing, body) = item.kind if item else "proposal", _describe(vaults, item)
+        body = mask(without_controls(body)).strip()
+        pages = max(1, math.ceil(len(body) / PAGE))
+        heading = f"{kind}, page {page} of {pages}. {standing}" if pages > 1 else f"{kind}. {standing}"
+        body = body[(page - 1) * PAGE : page * PAGE]
+    if not 1 <= page <= pages:
         raise Failure(f"{name} has {counted(pages, 'page')}, so no page {page}.")
-    more = [f"Next: inbox show {name} --page {page + 1} (of {pages})"] if page < pages else []
-    text = "\n".join([f"{name}: {kind}. {standing}", fence(body[(page - 1) * PAGE : page * PAGE]), *more])
-    return ShownPage(name, kind, page, pages, text)
+    more = [f"Next: inbox show {name} --page {page + 1}"] if page < pages else []
+    return ShownPage(name, kind, page, pages, "\n".join([f"{name}: {heading}", fence(body), *more]))
+
+
+def _describe(vaults: Sequence[Vault], item: InboxFile | None) -> tuple[str, str]:
+    """Where an item, or else the approved lines, stand; and their text."""
+    if not item:
+        lines = [f"- {line}" for vault in vaults for line in approved_lines(vault)]
+        return f"{counted(len(lines), 'line')}. To keep them as facts: inbox apply", "\n".join(lines)
+    if item.kind == "clip":
+        standing = f'Raw and unreviewed. To keep it, summarise it in a closeout with "from": "{item.id}"'
+        return standing, read_clip(item.vault, item.path)
+    return applying.describe(item.vault, item.path)
 
 
 def apply(
@@ -168,7 +174,7 @@ def skip(context: Context, vaults: Sequence[Vault], names: list[str], dry_run: b
     outcomes = _write_each_vault(items, "inbox skip", plan, dry_run)
     conversations = [item for item in items if isinstance(item, Conversation)]
     for conversation in () if dry_run else conversations:
-        recording.skip(context, vaults[0], conversation)
+        recording.add_mark(vaults[0], conversation.source.key, recording.SKIPPED, conversation.position)
     return Closed(
         [item.id for item in items if isinstance(item, InboxFile)], [item.id for item in conversations], outcomes
     )
@@ -235,7 +241,7 @@ def close_out_item(
         own = vaults[0] if is_named else vault_for(context, vaults, found.cwd)
         vault = own or find_vault(context, None, use_global=True)
         outcome, draft = close_out(vault, request, partial(_record_conversation, found), [], is_named, dry_run)
-        outcome.remarks.extend([] if dry_run else recording.mark_done(context, vault, found))
+        outcome.remarks.extend([] if dry_run else mark_done(vault, found))
         return outcome, draft
     if found.kind != "clip":
         raise Refused(f'"from": {found.id} is a proposal.', f"Use `inbox apply {found.id}`.")

@@ -3,44 +3,31 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 import zlib
 from contextlib import suppress
 
-from obsidian_memory.markdown.text import read_text
-from obsidian_memory.review.transcripts.rows import database_sessions, parse_row, printable, text_at
+from obsidian_memory.review.transcripts.rows import database_sessions, printable, text_at
 from obsidian_memory.vault import layout
-from obsidian_memory.vault.context import Context
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
+from obsidian_memory.vault.context import Context, read_object
 
 SUFFIXES = (".jsonl", ".jsonl.zst")
 SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
 
 
-class TranscriptFile:
+class Source:
     """A transcript, one of Claude Code's memory files, or a `session` in a database, whose `size` counts events."""
-
-    __slots__ = ("key", "modified", "path", "session", "size")
 
     def __init__(self, path: str, size: int, modified: float, session: str = "") -> None:
         self.path = path
         self.size = size
         self.modified = modified
         self.session = session
+        self.is_memory_file = path.endswith(".md")
         name = path.rpartition(os.sep)[2]
         # Codex moves a rollout to archive it and renames it to compress it, but it stays the same conversation.
         self.key = name.removesuffix(".zst") if name.startswith("rollout-") else session or path
-
-    @property
-    def id(self) -> str:
-        return short_id(self.key)
-
-    @property
-    def is_memory_file(self) -> bool:
-        return self.path.endswith(".md")
 
     def is_session(self, session: str) -> bool:
         """Whether the host knows this conversation by that id."""
@@ -72,82 +59,76 @@ def running_sessions(context: Context) -> list[str]:
     return [context.env[name] for name in SESSION_VARIABLES if context.env.get(name)]
 
 
-def file_source(path: str) -> TranscriptFile | None:
+def file_source(path: str) -> Source | None:
     with suppress(OSError):
         found = os.stat(path)
         if stat.S_ISREG(found.st_mode):
-            return TranscriptFile(path, found.st_size, found.st_mtime)
+            return Source(path, found.st_size, found.st_mtime)
     return None
 
 
-def find_sources(context: Context, warnings: list[str]) -> list[TranscriptFile]:
-    files = (file_source(path) for path in _files(context, warnings))
-    sources = [*filter(None, files), *_openclaw_sessions(context, warnings)]
+def find_sources(context: Context, warnings: list[str]) -> list[Source]:
+    def inside(folders: list[str]) -> list[str]:
+        return [path for folder in folders for path in _paths_in(folder, warnings)]
+
+    claude = inside(inside([os.path.join(claude_home(context), "projects")]))
+    agents = inside([os.path.join(openclaw_home(context), "agents")])
+    openclaw = inside([os.path.join(agent, "sessions") for agent in agents])
+    paths = [path for path in claude + openclaw if path.endswith(".jsonl")]
+    paths += [path for path in inside(_memory_folders(context, claude)) if path.endswith(".md")]
+    codex = [os.path.join(codex_home(context), name) for name in ("archived_sessions", "sessions")]
+    for _ in ("years", "months", "days", "rollouts"):
+        codex = inside([path for path in codex if not path.endswith(SUFFIXES)])
+        paths += [path for path in codex if path.endswith(SUFFIXES)]
+    sources = [*filter(None, map(file_source, paths))]
+    for path in filter(os.path.isfile, (os.path.join(agent, "agent", "openclaw-agent.sqlite") for agent in agents)):
+        try:
+            sources += [Source(path, size, modified, session) for session, size, modified in database_sessions(path)]
+        except OSError as error:
+            warnings.append(f"could not read {path}: {error.strerror}")
     return list({source.key: source for source in sources}.values())
 
 
-def _files(context: Context, warnings: list[str]) -> Iterator[str]:
-    for project in _inside(os.path.join(claude_home(context), "projects"), warnings):
-        for path in _inside(project, warnings):
-            if path.endswith(".jsonl"):
-                yield path
-            elif path.endswith(os.sep + "memory"):
-                yield from _memory_files(path, warnings)
-    if moved := _moved_memory_folder(context):
-        yield from _memory_files(moved, warnings)
-    for name in ("archived_sessions", "sessions"):
-        yield from _rollouts(os.path.join(codex_home(context), name), 3, warnings)
-    for agent in _openclaw_agents(context, warnings):
-        yield from (path for path in _inside(os.path.join(agent, "sessions"), warnings) if path.endswith(".jsonl"))
+def _memory_folders(context: Context, in_projects: list[str]) -> list[str]:
+    """Claude Code's, also where the user's own settings send it. A repository's settings are someone else's text."""
+    folders = [path for path in in_projects if path.endswith(os.sep + "memory")]
+    moved = printable(text_at(read_object(os.path.join(claude_home(context), "settings.json")), "autoMemoryDirectory"))
+    if os.path.isabs(os.path.expanduser(moved)):
+        folders.append(context.path(moved))
+    # Some people point the host to a vault or its memory/ folder. Those notes are recorded.
+    markers = (layout.MARKER, os.path.join(os.pardir, layout.MARKER))
+    return [each for each in folders if not any(os.path.isfile(os.path.join(each, marker)) for marker in markers)]
 
 
-def _moved_memory_folder(context: Context) -> str:
-    """Where the user's own settings send Claude Code's memory. A repository's settings are someone else's text."""
-    try:
-        settings = parse_row(read_text(os.path.join(claude_home(context), "settings.json")))
-    except OSError:
-        return ""
-    folder = printable(text_at(settings, "autoMemoryDirectory"))
-    return context.path(folder) if os.path.isabs(os.path.expanduser(folder)) else ""
-
-
-def _memory_files(folder: str, warnings: list[str]) -> list[str]:
-    """None from a vault or its memory/ folder, to which some people point the host: those notes are recorded."""
-    if any(os.path.isfile(os.path.join(root, layout.MARKER)) for root in (folder, os.path.join(folder, os.pardir))):
-        return []
-    return [path for path in _inside(folder, warnings) if path.endswith(".md")]
-
-
-def _rollouts(folder: str, depth: int, warnings: list[str]) -> Iterator[str]:
-    for path in _inside(folder, warnings):
-        if path.endswith(SUFFIXES):
-            yield path
-        elif depth:
-            yield from _rollouts(path, depth - 1, warnings)
-
-
-def _openclaw_agents(context: Context, warnings: list[str]) -> list[str]:
-    return _inside(os.path.join(openclaw_home(context), "agents"), warnings)
-
-
-def _openclaw_sessions(context: Context, warnings: list[str]) -> Iterator[TranscriptFile]:
-    for agent in _openclaw_agents(context, []):
-        path = os.path.join(agent, "agent", "openclaw-agent.sqlite")
-        try:
-            sessions = database_sessions(path) if os.path.isfile(path) else []
-        except OSError as error:
-            warnings.append(f"could not read {path}: {error.strerror}")
-        else:
-            yield from (TranscriptFile(path, size, modified, session) for session, size, modified in sessions)
-
-
-def _inside(folder: str, warnings: list[str]) -> list[str]:
-    """The paths in a folder, but for hidden ones such as the sidecars that macOS leaves."""
+def _paths_in(folder: str, warnings: list[str]) -> list[str]:
+    """Without hidden ones, such as the sidecars that macOS leaves."""
     folder = os.path.realpath(folder) if os.path.islink(folder) else folder
     try:
         return [folder + os.sep + name for name in os.listdir(folder) if not name.startswith(".")]
-    except (FileNotFoundError, NotADirectoryError):
-        return []
     except OSError as error:
-        warnings.append(f"could not read {folder}: {error.strerror}")
+        if not isinstance(error, (FileNotFoundError, NotADirectoryError)):
+            warnings.append(f"could not read {folder}: {error.strerror}")
         return []
+
+
+def project_folder(path: str) -> str:
+    """The folder that a memory file is about, or "" if that is gone or could be either of two.
+
+    The file names it only by a slug, with a hyphen for all but letters and digits, so we search the disk for it.
+    """
+    parts = re.fullmatch(r"(?:([A-Za-z])-)?-(.*)", os.path.basename(os.path.dirname(os.path.dirname(path))))
+    # There is no slug where the user has moved the memory of all projects to one folder.
+    folders = _matches(f"{parts[1]}:\\" if parts[1] else os.sep, parts[2]) if parts else []
+    return printable(folders[0]) if len(folders) == 1 else ""
+
+
+def _matches(folder: str, slug: str) -> list[str]:
+    if not slug:
+        return [folder] if os.path.isdir(folder) else []
+    found = []
+    with suppress(OSError):
+        for name in os.listdir(folder):
+            start = re.sub("[^a-zA-Z0-9]", "-", name) + "-"
+            if (slug + "-").startswith(start):
+                found += _matches(os.path.join(folder, name), slug[len(start) :])
+    return found

@@ -1,4 +1,4 @@
-"""Reads a transcript of Claude Code, Codex or OpenClaw as events, from any position; and Claude Code's memory files."""
+"""Reads a transcript of Claude Code, Codex or OpenClaw as events, from any position."""
 
 from __future__ import annotations
 
@@ -8,32 +8,8 @@ from collections import deque
 from contextlib import suppress
 from itertools import islice
 
-from obsidian_memory.markdown.note import Note
-from obsidian_memory.markdown.text import decode
-from obsidian_memory.review.transcripts.rows import (
-    CHANGE,
-    COMMAND,
-    FAILED,
-    PROMPT,
-    REPLY,
-    SLASH,
-    TOOL,
-    Event,
-    blocks_at,
-    changed,
-    database_rows,
-    database_size,
-    file_rows,
-    fixes_typo,
-    object_at,
-    parse_row,
-    patched,
-    printable,
-    said,
-    text_at,
-    texts,
-    without,
-)
+from obsidian_memory.markdown.titles import slip_at
+from obsidian_memory.review.transcripts.rows import object_at, parse_row, printable, read_rows, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,101 +17,93 @@ if TYPE_CHECKING:
 
     from obsidian_memory.review.transcripts.rows import Row
 
+PROMPT = "prompt"  # The user typed `text`. Without text, the host started a turn by itself.
+SLASH = "slash"  # The user typed a slash command, which the host may handle without the agent.
+REPLY = "reply"  # The agent said `text`.
+COMMAND = "command"  # The agent ran the shell command `text`.
+CHANGE = "change"  # The agent wrote the file `text`.
+TOOL = "tool"  # The agent used some other tool.
+FAILED = "failed"  # The command or change with this `id` failed.
+
 CLAUDE_CODE, CODEX, OPENCLAW = "claude-code", "codex", "openclaw"
-HOST_OF_ROW = {
-    "session_meta": CODEX,
-    "event_msg": CODEX,
-    "response_item": CODEX,
-    "session": OPENCLAW,
-}
-# How far into a rollout to look for the first line of dialogue that was shown on the screen.
-HEAD_ROWS = 200
+HOST_OF_ROW = {"session_meta": CODEX, "event_msg": CODEX, "response_item": CODEX, "session": OPENCLAW}
+# The tools of all three hosts.
+SHELLS = ("Bash", "PowerShell", "exec_command", "shell", "shell_command", "exec")
+EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit", "write", "edit")
+PATCHED_FILE = r"(?m)^\*\*\* (?:Add File|Update File|Delete File|Move to): (.*)"
+
 CLAUDE_NOT_DIALOGUE = ("isMeta", "isCompactSummary", "isApiErrorMessage")
+CLAUDE_NOTICES = ("<task-notification>", "<agent-notification>")
 # The host also speaks in the user's rows, and marks these only by how they start.
-CLAUDE_HOST_TEXT = (
-    "<local-command-",
-    "<bash-",
-    "<task-notification>",
-    "<agent-notification>",
-    "<ide_",
-    "[Request interrupted by user",
-)
-CLAUDE_SHELLS = ("Bash", "PowerShell")
-CLAUDE_EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
-MEMORY_HOST = "claude-memory"
-MAX_MEMORY_BYTES = 1 << 20
-# A heading, or a line of the index that points to a topic file, which is offered by itself.
-SIGNPOST = r"#+ |[-*] \[[^\]]*\]\([^)/]*\.md\)"
-CODEX_SHELLS = ("exec_command", "shell", "shell_command")
-CODEX_HOST_TEXT = r"# AGENTS\.md instructions|<(\w+)[\s>].*</\1>\Z"
-EXIT_CODE = r"(?m)^(?:Process exited with code|Exit code:) -?[1-9]"
-# The two tellings of a call lie within this many events of each other.
-MAX_TOLD = 200
+CLAUDE_HOST_TEXT = (*CLAUDE_NOTICES, "<local-command-", "<bash-", "<ide_", "[Request interrupted by user")
+CLAUDE_OUR_TOOLS = "mcp__obsidian-memory__"
+CODEX_HOST_TEXT = r"(?s)# AGENTS\.md instructions|<(\w+)[\s>].*</\1>\Z"
+CODEX_SPEAKERS = {"UserMessage": PROMPT, "user_message": PROMPT, "AgentMessage": REPLY, "agent_message": REPLY}
+CODEX_EXIT_CODE = r"(?m)^(?:Process exited with code|Exit code:) -?[1-9]"
+# A rollout shows its kind within this many rows, and the two tellings of a call lie within this many events.
+CODEX_NEARBY = 200
 OPENCLAW_CONTEXT = ("<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>", "<<<END_OPENCLAW_INTERNAL_CONTEXT>>>")
+
+
+class Event:
+    """`id` names a tool call, or a prompt where the host repeats it in forks. It may be empty."""
+
+    def __init__(self, kind: str, text: str = "", id: str = "", is_typo_fix: bool = False) -> None:
+        self.kind = kind
+        self.text = printable(text).strip()
+        self.id = printable(id)
+        self.is_typo_fix = is_typo_fix
 
 
 class Transcript:
     """A JSON Lines file, or one `session` in OpenClaw's database.
 
-    `host`, `cwd` and `is_headless` are learnt from the rows as they are read. To resume, pass them back in.
+    `host`, `cwd` and `is_headless` are learnt from the rows as they are read, and are needed to resume.
     `host` stays "" for the transcript of any other host, which then has no events.
     """
 
-    def __init__(self, path: str, session: str = "", host: str = "", cwd: str = "", is_headless: bool = False) -> None:
+    host = cwd = ""
+    is_headless = False
+    bad_rows = 0
+
+    def __init__(self, path: str, session: str = "") -> None:
         self.path = path
         self.session = session
-        self.host = OPENCLAW if session else host
-        self.is_headless = is_headless
-        self.cwd = cwd
-        self.bad_rows = 0
-        self._rollout: _CodexRollout | None = None
 
     def read(self, position: int = 0) -> Iterator[tuple[int, Row, list[Event]]]:
         """For each row: the position after it, the row, and its events, often none."""
-        rows = self._rows(position)
+        rows, rollout = read_rows(self.path, self.session, position), None
         following = next(rows, None)
         while following:
             (end, row), following = following, next(rows, None)
-            self.bad_rows += not row
-            yield end, row, self._events(row, following[1] if following else {})
+            self._learn(row)
+            if self.host == CODEX:
+                rollout = rollout or _CodexRollout(self.path)
+                yield end, row, rollout.events(row, following[1] if following else {}, self.cwd)
+            elif self.host == OPENCLAW:
+                yield end, row, _openclaw_events(row, self.cwd)
+            else:
+                yield end, row, _claude_events(row, self.cwd, self.path) if self.host else []
 
     def opening_summary(self) -> str:
         """The host's summary of earlier turns, where the transcript begins with one in place of those turns."""
         for _, row, events in self.read():
-            if row.get("isCompactSummary"):
-                return printable("\n".join(texts(blocks_at(object_at(row, "message"), "content"))))
-            if row.get("type") in ("compaction", "compacted"):
-                return (
-                    printable(text_at(row, "summary") or text_at(object_at(row, "payload"), "message"))
-                    or "(unreadable)"
-                )
+            if row.get("isCompactSummary") or row.get("type") in ("compaction", "compacted"):
+                claudes = "\n".join(_texts(object_at(row, "message").get("content")))
+                summary = claudes or text_at(row, "summary") or text_at(object_at(row, "payload"), "message")
+                return printable(summary) or "(unreadable)"
             if any(event.kind in (PROMPT, REPLY) for event in events):
                 break
         return ""
 
-    def size(self, start: int, end: int) -> int:
-        """How many bytes lie between two positions."""
-        return database_size(self.path, self.session, start, end) if self.session else end - start
-
-    def _rows(self, position: int) -> Iterator[tuple[int, Row]]:
-        return database_rows(self.path, self.session, position) if self.session else file_rows(self.path, position)
-
-    def _events(self, row: Row, following: Row) -> list[Event]:
-        self.host = self.host or _host_of(row)
+    def _learn(self, row: Row) -> None:
+        self.bad_rows += not row
+        self.host = self.host or (OPENCLAW if self.session else _host_of(row))
         self.cwd = self.cwd or printable(text_at(row, "cwd") or text_at(object_at(row, "payload"), "cwd"))
         if entrypoint := text_at(row, "entrypoint"):
             self.is_headless = entrypoint.startswith("sdk") or entrypoint.endswith("-action")
-        if self.host == CODEX:
-            self.is_headless |= row.get("type") == "session_meta" and object_at(row, "payload").get("source") == "exec"
-            return self._codex_events(row, following)
-        if self.host == OPENCLAW:
-            return _openclaw_events(row, self.cwd)
-        return _claude_events(row, self.cwd, self.path) if self.host else []
-
-    def _codex_events(self, row: Row, following: Row) -> list[Event]:
-        if self._rollout is None:
-            self._rollout = _CodexRollout(head for _, head in islice(self._rows(0), HEAD_ROWS))
-        return self._rollout.events(row, following, self.cwd)
+        elif row.get("type") == "session_meta" and object_at(row, "payload").get("source") == "exec":
+            self.is_headless = True
 
 
 def _host_of(row: Row) -> str:
@@ -144,6 +112,82 @@ def _host_of(row: Row) -> str:
     if kind in ("user", "assistant") and "content" in object_at(row, "message"):
         return CLAUDE_CODE
     return HOST_OF_ROW.get(kind, "")
+
+
+def _blocks(content: object, *kinds: str) -> list[Row]:
+    blocks = content if isinstance(content, list) else ()
+    return [block for block in blocks if isinstance(block, dict) and block.get("type") in kinds]
+
+
+def _texts(content: object) -> list[str]:
+    """Of a message's content, which hosts write as one string or as a list of blocks."""
+    blocks = _blocks(content, "text", "Text", "input_text", "output_text")
+    texts = [content] if isinstance(content, str) else [text_at(block, "text") for block in blocks]
+    return [text for text in map(str.strip, texts) if text]
+
+
+def without(text: str, opening: str, closing: str) -> str:
+    """`text` without the spans that a host wrapped in these marks."""
+    first, *spans = text.split(opening)
+    return first + "".join(span.partition(closing)[2] if closing in span else opening + span for span in spans)
+
+
+def _said(kind: str, parts: list[str], id: str = "") -> list[Event]:
+    """The event for a message, or none if nothing of it is left."""
+    event = Event(kind, "\n".join(parts), id)
+    return [event] if event.text else []
+
+
+def _called(name: str, given: Row, call: str, cwd: str) -> list[Event]:
+    """The events for a call of any host's tool."""
+    if name in EDITORS:
+        path = text_at(given, "file_path") or text_at(given, "notebook_path") or text_at(given, "path")
+        return _changed([path], cwd, call, fixes_typo(text_at(given, "old_string"), text_at(given, "new_string")))
+    if name == "apply_patch":
+        return patched(text_at(given, "input"), cwd, call)
+    if name in SHELLS and (script := _script(given.get("cmd") or given.get("command"))):
+        return patched(script, cwd, call) if script.startswith("apply_patch") else [Event(COMMAND, script, call)]
+    if name.startswith(CLAUDE_OUR_TOOLS):
+        return [Event(COMMAND, f"obsidian-memory {name.removeprefix(CLAUDE_OUR_TOOLS)}", call)]
+    return [] if name == "Skill" else [Event(TOOL)]
+
+
+def _script(command: object) -> str:
+    """A command as it was meant, without the shell that Codex wraps it in."""
+    if not isinstance(command, list):
+        return command if isinstance(command, str) else ""
+    words = [word for word in command if isinstance(word, str)]
+    return words[-1] if len(words) > 2 and words[-2] in ("-c", "-lc", "-Command") else " ".join(words)
+
+
+def _changed(paths: list[str], cwd: str, call: str, is_typo_fix: bool = False) -> list[Event]:
+    """The events for written files. Inside the conversation's folder, a path is relative."""
+    top = cwd and cwd.replace("\\", "/").rstrip("/") + "/"
+    relative = (path.replace("\\", "/").removeprefix(top) for path in paths)
+    return [Event(CHANGE, os.path.normpath(path).replace(os.sep, "/"), call, is_typo_fix) for path in relative if path]
+
+
+def patched(patch: str, cwd: str, call: str) -> list[Event]:
+    paths = [path.strip() for path in re.findall(PATCHED_FILE, patch)]
+    old, new = ("\n".join(line[1:] for line in patch.splitlines() if line.startswith(sign)) for sign in "-+")
+    return _changed(paths, cwd, call, len(paths) == 1 and fixes_typo(old, new))
+
+
+def fixes_typo(old: str, new: str) -> bool:
+    """Whether an edit only adds, drops or replaces one letter of a word, or swaps two."""
+    at = slip_at(old, new)
+    if not at:
+        return False
+    return old[at - 1].isalpha() and (old[at : at + 1].isalpha() or new[at : at + 1].isalpha())
+
+
+def _answered(content: object, cwd: str) -> list[Event]:
+    """What the agent said and called in one message, of Claude Code or of OpenClaw."""
+    events = _said(REPLY, _texts(content))
+    for block in _blocks(content, "tool_use", "toolCall"):
+        given = object_at(block, "input") or object_at(block, "arguments")
+        events += _called(text_at(block, "name"), given, text_at(block, "id"), cwd)
+    return events
 
 
 def _claude_events(row: Row, cwd: str, path: str) -> list[Event]:
@@ -159,89 +203,67 @@ def _changes(events: list[Event]) -> list[Event]:
 def _subagent_changes(row: Row, cwd: str, path: str, seen: set[str]) -> list[Event]:
     """A subagent is named in the result of the call that started it and, if it ran in the background, when it ends."""
     names = [text_at(object_at(row, "toolUseResult"), "agentId")]
-    notices = blocks_at(object_at(row, "message"), "content") + blocks_at(object_at(row, "attachment"), "prompt")
-    for text in texts(notices):
-        if text.startswith(("<task-notification>", "<agent-notification>")):
+    for text in _texts(object_at(row, "message").get("content") or object_at(row, "attachment").get("prompt")):
+        if text.startswith(CLAUDE_NOTICES):
             names.append(_element(text, "task-id") or _element(text, "agent-id"))
     found = []
     for name in names:
         if name and name not in seen and re.fullmatch(r"[\w-]+", name):
             seen.add(name)
             with suppress(OSError):
-                for _, inner in file_rows(
-                    os.path.join(path.removesuffix(".jsonl"), "subagents", f"agent-{name}.jsonl")
-                ):
+                for _, inner in read_rows(f"{path.removesuffix('.jsonl')}/subagents/agent-{name}.jsonl"):
                     found += _changes(_claude_row(inner, cwd)) + _subagent_changes(inner, cwd, path, seen)
     return found
 
 
 def _claude_row(row: Row, cwd: str) -> list[Event]:
-    if any(row.get(flag) for flag in CLAUDE_NOT_DIALOGUE):
+    message, attachment = object_at(row, "message"), object_at(row, "attachment")
+    if any(map(row.get, CLAUDE_NOT_DIALOGUE)) or message.get("model") == "<synthetic>":
         return []
-    message = object_at(row, "message")
-    blocks = blocks_at(message, "content")
-    if row.get("type") == "user":
-        results = [block for block in blocks if block.get("type") == "tool_result"]
-        if results:
-            return [Event(FAILED, id=text_at(block, "tool_use_id")) for block in results if block.get("is_error")]
-        return _claude_prompt(blocks, text_at(row, "uuid"))
-    if row.get("type") == "assistant" and message.get("model") != "<synthetic>":
-        calls = [event for block in blocks if block.get("type") == "tool_use" for event in _claude_call(block, cwd)]
-        return said(REPLY, texts(blocks)) + calls
-    attachment = object_at(row, "attachment")
+    if row.get("type") == "assistant":
+        return _answered(message.get("content"), cwd)
+    if results := _blocks(message.get("content"), "tool_result"):
+        return [Event(FAILED, id=text_at(block, "tool_use_id")) for block in results if block.get("is_error")]
     if attachment.get("type") == "queued_command":  # What the user typed while the agent was at work.
-        return _claude_prompt(blocks_at(attachment, "prompt"), text_at(row, "uuid"))
-    return []
+        return _claude_prompt(attachment.get("prompt"), text_at(row, "uuid"))
+    return _claude_prompt(message.get("content"), text_at(row, "uuid")) if row.get("type") == "user" else []
 
 
-def _claude_prompt(blocks: list[Row], uuid: str) -> list[Event]:
-    parts = [without(text, "<system-reminder>", "</system-reminder>").strip() for text in texts(blocks)]
+def _claude_prompt(content: object, uuid: str) -> list[Event]:
+    parts = [without(text, "<system-reminder>", "</system-reminder>").strip() for text in _texts(content)]
     parts = [part for part in parts if part and not part.startswith(CLAUDE_HOST_TEXT)]
     if parts and parts[0].startswith(("<command-name>", "<command-message>")):
         return [Event(SLASH, f"{_element(parts[0], 'command-name')} {_element(parts[0], 'command-args')}", uuid)]
-    return said(PROMPT, parts, uuid)
+    return _said(PROMPT, parts, uuid)
 
 
 def _element(text: str, name: str) -> str:
     return text.partition(f"<{name}>")[2].partition(f"</{name}>")[0]
 
 
-def _claude_call(block: Row, cwd: str) -> list[Event]:
-    name, call, given = text_at(block, "name"), text_at(block, "id"), object_at(block, "input")
-    if name in CLAUDE_SHELLS:
-        return [Event(COMMAND, text_at(given, "command"), call)]
-    if name in CLAUDE_EDITORS:
-        path = text_at(given, "file_path") or text_at(given, "notebook_path")
-        return changed(path, cwd, call, fixes_typo(text_at(given, "old_string"), text_at(given, "new_string")))
-    return [] if name == "Skill" else [Event(TOOL)]
-
-
 class _CodexRollout:
     """Codex tells most things twice: as an item sent to the model, mixed with its own text, and as a clean event for
     the screen. Dialogue comes from the events where a rollout has any. Tool calls come from both, once each.
-
-    `head` is the rollout's first rows, which show what kind it is.
     """
 
-    def __init__(self, head: Iterator[Row]) -> None:
-        source = object_at(object_at(next(head, {}), "payload"), "source")
-        self.is_subagent = "subagent" in source
+    def __init__(self, path: str) -> None:
+        head = (row for _, row in islice(read_rows(path), CODEX_NEARBY))
+        self.is_subagent = "subagent" in object_at(object_at(next(head, {}), "payload"), "source")
         self.has_screen_events = _has_screen_events(head)
-        self.told: deque[tuple[str, str, str]] = deque(maxlen=MAX_TOLD)
+        self.told: deque[tuple[str, str, str]] = deque(maxlen=CODEX_NEARBY)
 
     def events(self, row: Row, following: Row, cwd: str) -> list[Event]:
-        if self.is_subagent:  # The thread that started it tells what came of it.
+        # The thread that started a subagent tells what came of it.
+        if self.is_subagent or row.get("type") not in ("event_msg", "response_item"):
             return []
         payload = object_at(row, "payload")
-        if row.get("type") == "event_msg":
+        if row["type"] == "event_msg":
             events = _screen_work(object_at(payload, "item"), cwd)
-            dialogue = _screen_dialogue(row) if self.has_screen_events else []
-        elif row.get("type") == "response_item":
+            dialogue = _screen_dialogue(payload) if self.has_screen_events else []
+        else:
             events = _model_work(payload, cwd)
             is_summary = following.get("type") == "compacted" and payload.get("role") == "assistant"
             dialogue = [] if self.has_screen_events or is_summary else _model_dialogue(payload)
-        else:
-            return []
         if dialogue:
             self.told.clear()
         return dialogue + [event for event in events if self._is_new(event)]
@@ -257,7 +279,7 @@ class _CodexRollout:
 def _has_screen_events(head: Iterator[Row]) -> bool:
     any_event = answered = False
     for row in head:
-        if _screen_dialogue(row):
+        if _screen_dialogue(object_at(row, "payload")):
             return True
         any_event |= row.get("type") == "event_msg"
         answered |= object_at(row, "payload").get("role") == "assistant"
@@ -265,18 +287,12 @@ def _has_screen_events(head: Iterator[Row]) -> bool:
     return any_event and not answered
 
 
-def _screen_dialogue(row: Row) -> list[Event]:
-    payload = object_at(row, "payload")
-    item = object_at(payload, "item") if payload.get("type") == "item_completed" else {}
-    if item.get("type") == "UserMessage":
-        return said(PROMPT, texts(blocks_at(item, "content")), text_at(payload, "turn_id"))
-    if item.get("type") == "AgentMessage":
-        return said(REPLY, texts(blocks_at(item, "content")))
-    if payload.get("type") == "user_message":
-        return said(PROMPT, [text_at(payload, "message")])
-    if payload.get("type") == "agent_message":
-        return said(REPLY, [text_at(payload, "message")])
-    return []
+def _screen_dialogue(payload: Row) -> list[Event]:
+    """Newer versions wrap the message in an item."""
+    is_item = payload.get("type") == "item_completed"
+    message, key = (object_at(payload, "item"), "content") if is_item else (payload, "message")
+    kind = CODEX_SPEAKERS.get(text_at(message, "type"))
+    return _said(kind, _texts(message.get(key)), text_at(payload, "turn_id")) if kind else []
 
 
 def _screen_work(item: Row, cwd: str) -> list[Event]:
@@ -284,7 +300,7 @@ def _screen_work(item: Row, cwd: str) -> list[Event]:
     if item.get("type") == "CommandExecution":
         events = [Event(COMMAND, _script(item.get("command")), call)]
     elif item.get("type") == "FileChange":
-        events = [event for path in object_at(item, "changes") for event in changed(path, cwd, call)]
+        events = _changed([*object_at(item, "changes")], cwd, call)
     else:
         return []
     failed = item.get("exit_code") or item.get("status") in ("failed", "declined")
@@ -292,103 +308,36 @@ def _screen_work(item: Row, cwd: str) -> list[Event]:
 
 
 def _model_dialogue(payload: Row) -> list[Event]:
-    parts = texts(blocks_at(payload, "content")) if payload.get("type") == "message" else []
+    parts = _texts(payload.get("content"))
     if payload.get("role") == "user":
-        return said(PROMPT, [part for part in parts if not re.match(CODEX_HOST_TEXT, part, re.DOTALL)])
-    return said(REPLY, parts) if payload.get("role") == "assistant" else []
+        return _said(PROMPT, [part for part in parts if not re.match(CODEX_HOST_TEXT, part)])
+    return _said(REPLY, parts) if payload.get("role") == "assistant" else []
 
 
 def _model_work(payload: Row, cwd: str) -> list[Event]:
-    kind, name, call = (text_at(payload, key) for key in ("type", "name", "call_id"))
-    if kind in ("function_call_output", "custom_tool_call_output"):
-        return [Event(FAILED, id=call)] if _reports_failure(text_at(payload, "output")) else []
-    if kind not in ("function_call", "custom_tool_call"):
-        return []
-    given = parse_row(text_at(payload, "arguments"))
-    if name == "apply_patch":
-        return patched(text_at(payload, "input") or text_at(given, "input"), cwd, call)
-    if name not in CODEX_SHELLS:
-        return [Event(TOOL)]
-    script = _script(given.get("cmd") or given.get("command"))
-    return patched(script, cwd, call) if script.startswith("apply_patch") else [Event(COMMAND, script, call)]
+    kind, call = payload.get("type"), text_at(payload, "call_id")
+    if kind in ("function_call", "custom_tool_call"):
+        # A custom tool has no arguments, only an "input".
+        return _called(text_at(payload, "name"), parse_row(text_at(payload, "arguments")) or payload, call, cwd)
+    is_output = kind in ("function_call_output", "custom_tool_call_output")
+    return [Event(FAILED, id=call)] if is_output and _reports_failure(text_at(payload, "output")) else []
 
 
 def _reports_failure(output: str) -> bool:
     if output.startswith("{"):
         return bool(object_at(parse_row(output), "metadata").get("exit_code"))
-    return bool(re.search(EXIT_CODE, output.partition("\nOutput:")[0]))
-
-
-def _script(command: object) -> str:
-    """A command as it was meant, without the shell that Codex wraps it in."""
-    if not isinstance(command, list):
-        return command if isinstance(command, str) else ""
-    words = [word for word in command if isinstance(word, str)]
-    return words[-1] if len(words) > 2 and words[-2] in ("-c", "-lc", "-Command") else " ".join(words)
+    return bool(re.search(CODEX_EXIT_CODE, output.partition("\nOutput:")[0]))
 
 
 def _openclaw_events(row: Row, cwd: str) -> list[Event]:
     message = object_at(row, "message") if row.get("type") == "message" else {}
-    blocks = blocks_at(message, "content")
     if message.get("role") == "user":
-        text = without("\n".join(texts(blocks)), *OPENCLAW_CONTEXT)
-        return [Event(PROMPT, "" if _is_from_openclaw(message, text) else text, text_at(row, "id"))]
+        text = without("\n".join(_texts(message.get("content"))), *OPENCLAW_CONTEXT)
+        # Heartbeats, timers and other agents all speak in the user's role.
+        is_relayed = object_at(message, "provenance").get("kind") in ("inter_session", "internal_system")
+        return [Event(PROMPT, "" if is_relayed or text.startswith("[OpenClaw ") else text, text_at(row, "id"))]
     if message.get("role") == "assistant":
-        calls = [event for block in blocks if block.get("type") == "toolCall" for event in _openclaw_call(block, cwd)]
-        return said(REPLY, texts(blocks)) + calls
+        return _answered(message.get("content"), cwd)
     # A command that ran and exited with an error is not `isError`.
-    if message.get("isError") or object_at(message, "details").get("exitCode"):
-        return [Event(FAILED, id=text_at(message, "toolCallId"))]
-    return []
-
-
-def _is_from_openclaw(message: Row, text: str) -> bool:
-    """Heartbeats, timers and other agents all speak in the user's role."""
-    origin = object_at(message, "provenance").get("kind")
-    return origin in ("inter_session", "internal_system") or text.startswith("[OpenClaw ")
-
-
-def _openclaw_call(block: Row, cwd: str) -> list[Event]:
-    name, call, given = text_at(block, "name"), text_at(block, "id"), object_at(block, "arguments")
-    if name == "exec":
-        return [Event(COMMAND, text_at(given, "command"), call)]
-    if name in ("write", "edit"):
-        return changed(text_at(given, "path"), cwd, call)
-    return patched(text_at(given, "input"), cwd, call) if name == "apply_patch" else [Event(TOOL)]
-
-
-def read_memory(path: str) -> Note:
-    with open(path, "rb") as file:
-        return Note(os.path.basename(path), decode(file.read(MAX_MEMORY_BYTES)))
-
-
-def gist(note: Note) -> str:
-    """What the file is about, or "" if it says nothing of its own."""
-    lines = [line for line in map(str.strip, note.body.split("\n")) if line and not re.match(SIGNPOST, line)]
-    return note.field("description") or "\n".join(lines)
-
-
-def project_folder(path: str) -> str:
-    """The folder that a memory file is about, or "" if that is gone or could be either of two.
-
-    The file names it only by a slug, with a hyphen for all but letters and digits, so we search the disk for it.
-    """
-    slug = os.path.basename(os.path.dirname(os.path.dirname(path)))
-    parts = re.fullmatch(r"(?:([A-Za-z])-)?-(.*)", slug)
-    if not parts:  # The user has moved the memory of all projects to one folder.
-        return ""
-    drive, rest = parts.groups()
-    folders = _matches(f"{drive}:\\" if drive else os.sep, rest)
-    return folders[0] if len(folders) == 1 else ""
-
-
-def _matches(folder: str, slug: str) -> list[str]:
-    if not slug:
-        return [folder] if os.path.isdir(folder) else []
-    found = []
-    with suppress(OSError):
-        for name in os.listdir(folder):
-            start = re.sub("[^a-zA-Z0-9]", "-", name) + "-"
-            if (slug + "-").startswith(start):
-                found += _matches(os.path.join(folder, name), slug[len(start) :])
-    return found
+    has_failed = message.get("isError") or object_at(message, "details").get("exitCode")
+    return [Event(FAILED, id=text_at(message, "toolCallId"))] if has_failed else []

@@ -13,14 +13,12 @@ from contextlib import suppress
 
 from obsidian_memory.review.transcripts.locate import find_sources, running_sessions, short_id
 from obsidian_memory.vault import layout
-from obsidian_memory.vault.context import Context, make_private_folder
+from obsidian_memory.vault.context import Context, make_private_folder, read_optional
 from obsidian_memory.vault.vault import Vault
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
-
-    from obsidian_memory.review.transcripts.registry import Conversation
+    from collections.abc import Sequence
 
 FILE_NAME = "transcript-marks.jsonl"
 INGESTED, LIVE, SKIPPED, UNDONE, REDONE = "ingested", "live", "skipped", "undone", "redone"
@@ -35,8 +33,6 @@ class Mark:
     `write` names the closeout that ingested it, so that a later mark can say that this one was undone.
     """
 
-    __slots__ = ("digest_size", "how", "key", "position", "source_size", "time", "write")
-
     def __init__(
         self, time: float, key: str, how: str, position: int, source_size: int, digest_size: int, write: str
     ) -> None:
@@ -49,24 +45,26 @@ class Mark:
         self.write = str(write)
 
 
-def read_marks(context: Context, vaults: Sequence[Vault], key: str = "") -> list[Mark]:
-    """Oldest first, without those of writes that are undone."""
-    marks = _every_mark(context, vaults, key)
+def _read_marks(context: Context, vaults: Sequence[Vault], key: str = "") -> list[Mark]:
+    """Oldest first. Given a key, the lines of other conversations are not parsed, which keeps a hook quick."""
+    marks, needle = [], key and json.dumps(key)
+    for folder in [context.state_dir, *(vault.file(layout.PRIVATE_FOLDER) for vault in vaults)]:
+        for line in read_optional(os.path.join(folder, FILE_NAME)).split("\n"):
+            if needle in line:
+                with suppress(ValueError, TypeError):
+                    marks.append(Mark(*json.loads(line)))
+    return sorted(marks, key=lambda mark: mark.time)
+
+
+def _not_undone(marks: list[Mark]) -> list[Mark]:
     is_undone = {mark.write: mark.how == UNDONE for mark in marks}
     return [mark for mark in marks if not is_undone[mark.write] and mark.how not in (UNDONE, REDONE)]
 
 
-def _every_mark(context: Context, vaults: Sequence[Vault], key: str = "") -> list[Mark]:
-    """Given a key, the lines of other conversations are not parsed, which keeps a hook quick."""
-    folders = [context.state_dir, *(vault.file(layout.PRIVATE_FOLDER) for vault in vaults)]
-    needle = json.dumps(key) if key else ""
-    return sorted((mark for folder in folders for mark in _read(folder, needle)), key=lambda mark: mark.time)
-
-
 def marks_in_force(context: Context, vaults: Sequence[Vault], key: str = "") -> dict[str, Mark]:
     """Each conversation's last mark. A skip outlasts any later one."""
-    marks = read_marks(context, vaults, key)
-    return {mark.key: mark for mark in [*marks, *(mark for mark in marks if mark.how == SKIPPED)]}
+    marks = _not_undone(_read_marks(context, vaults, key))
+    return {mark.key: mark for mark in sorted(marks, key=lambda mark: mark.how == SKIPPED)}
 
 
 def add_mark(vault: Vault, key: str, how: str, position: int, sizes: tuple[int, int] = (0, 0), write: str = "") -> None:
@@ -91,36 +89,6 @@ def _append(folder: str, line: str) -> None:
         file.write(line.encode())
 
 
-def _read(folder: str, needle: str) -> Iterator[Mark]:
-    with suppress(OSError), open(os.path.join(folder, FILE_NAME), encoding="utf-8", errors="replace") as file:
-        for line in (line for line in file if needle in line):
-            try:
-                yield Mark(*json.loads(line))
-            except (ValueError, TypeError):
-                continue
-
-
-def mark_done(context: Context, vault: Vault, conversation: Conversation) -> list[str]:
-    """Close the part that waits. What was added after the agent read the digest goes on waiting. Returns warnings."""
-    from obsidian_memory.review.transcripts.digest import passages
-
-    if not conversation.waits:
-        return []
-    source = conversation.source
-    until = conversation.shown or conversation.position
-    if until <= conversation.start:
-        return [f"{conversation.id} has a newer part, which still waits: `inbox show {conversation.id}`"]
-    try:
-        source_size = (
-            source.size if source.is_memory_file else conversation.transcript().size(conversation.start, until)
-        )
-        sizes = source_size, sum(passage.size for passage in passages(conversation, until))
-        add_mark(vault, source.key, INGESTED, until, sizes, context.write_id)
-    except OSError as error:
-        return [f"the notes are written, but {conversation.id} stays in the inbox ({error}). Run `inbox skip` on it."]
-    return []
-
-
 def mark_live(context: Context, vault: Vault) -> None:
     """Close the conversation that has just run a closeout, as far as it has been written."""
     running = running_sessions(context)
@@ -131,21 +99,16 @@ def mark_live(context: Context, vault: Vault) -> None:
                 add_mark(vault, source.key, LIVE, source.size)
 
 
-def skip(context: Context, vault: Vault, conversation: Conversation) -> None:
-    """Never offer this conversation again, even if it is resumed."""
-    add_mark(vault, conversation.source.key, SKIPPED, conversation.position)
-
-
 def set_undone(vault: Vault, write_id: str, is_undone: bool) -> list[str]:
     """Reopen the conversations that a write recorded, or after a redo close them again. Returns receipt lines."""
-    marks = [mark for mark in _every_mark(vault.context, [vault]) if mark.how == INGESTED and mark.write == write_id]
+    marks = [mark for mark in _read_marks(vault.context, [vault]) if mark.how == INGESTED and mark.write == write_id]
     for mark in marks:
         add_mark(vault, mark.key, UNDONE if is_undone else REDONE, mark.position, write=write_id)
     return [f"{short_id(mark.key)} {'waits in the inbox' if is_undone else 'is closed'} again" for mark in marks]
 
 
 def compression(context: Context, vaults: Sequence[Vault]) -> Compression:
-    marks = [mark for mark in read_marks(context, vaults) if mark.how == INGESTED]
+    marks = [mark for mark in _not_undone(_read_marks(context, vaults)) if mark.how == INGESTED]
     return Compression(
         len({mark.key for mark in marks}),
         sum(mark.source_size for mark in marks) // CHARACTERS_PER_TOKEN,

@@ -6,115 +6,100 @@ It keeps positions, counts and one masked preview each. It can be rebuilt, so wh
 from __future__ import annotations
 
 import os
+import re
 import sqlite3
 import time
 import zlib
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import date
 
-from obsidian_memory.markdown.text import counted, shorten
+from obsidian_memory.markdown.note import Note
+from obsidian_memory.markdown.text import counted, decode, shorten
 from obsidian_memory.progress import progress
-from obsidian_memory.review.transcripts import reader
-from obsidian_memory.review.transcripts.locate import TranscriptFile
-from obsidian_memory.review.transcripts.reader import Transcript
+from obsidian_memory.review.transcripts.locate import Source, project_folder, short_id
+from obsidian_memory.review.transcripts.reader import PROMPT, SLASH, Event, Transcript
 from obsidian_memory.review.transcripts.recording import SKIPPED, Mark
-from obsidian_memory.review.transcripts.rows import PROMPT, SLASH, is_between_rows, printable, time_of
+from obsidian_memory.review.transcripts.rows import is_between_rows, printable, time_of
 from obsidian_memory.review.transcripts.tally import Tally
-from obsidian_memory.vault.context import Context, make_private_folder
+from obsidian_memory.vault.context import make_private_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
-    from typing import Any
+    from collections.abc import Callable, Sequence
+    from typing import Any, TypeVar
+
+    T = TypeVar("T")
 
 PREVIEW_LENGTH = 80
+MAX_MEMORY_BYTES = 1 << 20
+# In a memory file: a heading, or a line of the index that points to a topic file, which is offered by itself.
+SIGNPOST = r"#+ |[-*] \[[^\]]*\]\([^)/]*\.md\)"
 NO_MARK = -1
+FOREVER = float("inf")
+WAIT_SECONDS = 0.5
 # Change the number when the tables, or what is saved in them, change.
-FILE_NAME = "transcripts-3.sqlite"
-# In the order of Conversation's arguments.
-FIELDS = (
-    "size, modified, mark, position, shown, host, cwd, date, preview, summary, substance, job, is_headless, saved_tally"
+FILE_NAME = "transcripts-4.sqlite"
+COLUMNS = (
+    "size, modified, mark, position, shown, host, cwd, is_headless, date, preview, summary, substance, job, counts"
 )
 SCHEMA = f"""
 PRAGMA synchronous = OFF;
-CREATE TABLE IF NOT EXISTS conversations (key BLOB PRIMARY KEY, path BLOB, {FIELDS});
+CREATE TABLE IF NOT EXISTS conversations (key BLOB PRIMARY KEY, path BLOB, {COLUMNS});
 CREATE TABLE IF NOT EXISTS turns (fingerprint BLOB PRIMARY KEY, owner BLOB) WITHOUT ROWID;
 """
-WAIT_SECONDS = 0.5
+_SAVED = COLUMNS.split(", ")
 
 
-class Conversation:
-    """`size` and `modified` are the source's when it was last read, up to `position` and in the light of `mark`.
+class Conversation(Transcript):
+    """A transcript or a memory file, with what the registry has saved of it."""
 
-    The preview, summary, substance and job describe the part that waits. `shown` is where the last digest ended,
-    until all that was read has been recorded.
-    """
+    # The source as it was when last read, up to `position` and in the light of `mark`. Cut short, it has no time.
+    size = position = 0
+    modified: float | None = None
+    mark = NO_MARK
+    # Where the last digest ended, until all that was read has been recorded.
+    shown = 0
+    # These describe the part that waits. `counts` is its Tally, as text.
+    date = preview = summary = counts = ""
+    substance = job = 0
 
-    def __init__(
-        self,
-        source: TranscriptFile,
-        size: int = 0,
-        modified: float | None = None,
-        mark: int = NO_MARK,
-        position: int = 0,
-        shown: int = 0,
-        host: str = "",
-        cwd: str = "",
-        date: str = "",
-        preview: str = "",
-        summary: str = "",
-        substance: int = 0,
-        job: int = 0,
-        is_headless: bool = False,
-        saved_tally: str = "",
-    ) -> None:
+    def __init__(self, source: Source, saved: Sequence[object] = ()) -> None:
+        super().__init__(source.path, source.session)
         self.source = source
-        self.id = source.id
-        self.is_registered = True
-        self.size, self.modified, self.mark, self.position, self.shown = size, modified, mark, position, shown
-        self.host, self.cwd, self.date = host, cwd, date
-        self.preview, self.summary, self.substance = preview, summary, substance
-        self.job, self.is_headless, self.saved_tally = job, is_headless, saved_tally
+        self.id = short_id(source.key)
+        vars(self).update(zip(_SAVED, saved))
 
     @property
     def waits(self) -> bool:
         return self.substance > 0
 
-    @property
-    def tally(self) -> Tally:
-        return Tally.loads(self.saved_tally) if self.saved_tally else Tally()
-
-    @property
-    def start(self) -> int:
-        """Where the part that waits begins; the very beginning if none does."""
-        return (self.waits and self.tally.total().start) or 0
-
-    def transcript(self) -> Transcript:
-        return Transcript(self.source.path, self.source.session, self.host, self.cwd, bool(self.is_headless))
+    def waiting_part(self) -> Tally:
+        """If nothing waits, an empty tally from the very beginning."""
+        return Tally.loads(self.counts).total() if self.waits else Tally()
 
     def is_current(self, mark: int) -> bool:
         return self.size == self.source.size and self.modified == self.source.modified and self.mark == mark
 
-    def update(self, mark: int, is_copy: Callable[[bytes], bool], deadline: float) -> int:
-        """Read on until the end or the deadline, and count the rows that could not be read.
-
-        `is_copy` tells from a prompt's fingerprint whether another conversation has that turn, as after a fork.
-        """
+    def update(self, mark: int, is_copy: Callable[[Conversation, Event], bool], deadline: float) -> None:
+        """Read on until the end or the deadline. `is_copy` tells whether another conversation has a prompt too."""
         if mark != self.mark and mark >= self.position:
             self.shown = 0
+        self.modified = self.source.modified
+        self.date = self.date or date.fromtimestamp(self.modified).isoformat()
         if self.source.is_memory_file:
             self._read_memory_file(mark)
-            return 0
+        else:
+            self._read_turns(mark, is_copy, deadline)
+        self.size, self.mark = self.source.size, mark
+
+    def _read_turns(self, mark: int, is_copy: Callable[[Conversation, Event], bool], deadline: float) -> None:
         tally = self._resume(mark)
         masked = (tally.preview, tally.turn.preview)
-        transcript = self.transcript()
         last_row: dict[str, object] = {}
-        for end, row, events in transcript.read(self.position):
+        for end, row, events in self.read(self.position):
             for event in events:
-                is_prompt = event.kind in (PROMPT, SLASH) and event.id
-                copied = bool(is_prompt) and is_copy(_fingerprint(event.id, transcript.cwd + event.text))
-                tally.is_headless = transcript.is_headless
-                tally = tally.add(event, self.position, end, copied)
+                is_copied = event.kind in (PROMPT, SLASH) and is_copy(self, event)
+                tally = tally.add(event, self.position, end, is_copied)
                 last_row = row
             if self.position < mark <= end:
                 tally = Tally(end)
@@ -122,53 +107,42 @@ class Conversation:
             if time.monotonic() > deadline:
                 self.modified = None
                 break
-        else:
-            self.modified = self.source.modified
-            if self.position < mark <= self.source.size:  # The mark lies in a torn last line.
-                tally = Tally(self.position)
-        self.size, self.mark, self.host, self.cwd = self.source.size, mark, transcript.host, transcript.cwd
-        self.is_headless = tally.is_headless = transcript.is_headless
-        if (last_time := time_of(last_row)) or not self.date:
-            self.date = date.fromtimestamp(last_time or self.source.modified).isoformat()
+        if self.modified is not None and self.position < mark <= self.source.size:  # It lies in a torn last line.
+            tally = Tally(self.position)
+        if last_time := time_of(last_row):
+            self.date = date.fromtimestamp(last_time).isoformat()
         if tally.preview not in masked:
             tally.preview = self._preview_of(tally.preview)
         if tally.turn.preview not in masked:
             tally.turn.preview = "" if tally.preview else self._preview_of(tally.turn.preview)
-        self._describe(tally)
-        return transcript.bad_rows
+        total = tally.total()
+        self.counts, self.substance, self.summary = tally.dumps(), total.substance, total.summary
+        self.preview = total.preview or "(work that went on without a new prompt)"
+        self.job = total.job if self.is_headless or total.is_timed else 0
 
     def _resume(self, mark: int) -> Tally:
         """The tally to carry on from, with `position` set to match it."""
-        if mark < self.mark or self._is_rewritten():
+        is_rewritten = self.source.size < self.size or not is_between_rows(self.path, self.session, self.position)
+        if is_rewritten or mark < self.mark:
             self.position = self.shown = 0
             self.host = self.cwd = ""
             return Tally()
         if mark != self.mark and mark <= self.position:
             self.position = mark
             return Tally(mark)
-        return self.tally
+        return Tally.loads(self.counts)
 
-    def _is_rewritten(self) -> bool:
-        source = self.source
-        return source.size < self.size or not (source.session or is_between_rows(source.path, self.position))
-
-    def _describe(self, tally: Tally) -> None:
-        total = tally.total()
-        self.saved_tally, self.preview, self.substance = tally.dumps(), total.preview, total.substance
-        self.job = total.job
-        parts = [counted(total.prompts, "prompt")] if total.prompts else []
-        parts += [f"{counted(len(total.files), 'file')} changed"] if total.files else []
-        self.summary = ", ".join(parts)
-        if self.waits and not self.preview:
-            self.preview = "(work that went on without a new prompt)"
+    def memory_note(self) -> Note:
+        with open(self.path, "rb") as file:
+            return Note(os.path.basename(self.path), decode(file.read(MAX_MEMORY_BYTES)))
 
     def _read_memory_file(self, mark: int) -> None:
         """Such a file is rewritten, not appended to, so a checksum of its text stands in for the position."""
-        note = reader.read_memory(self.source.path)
-        gist = reader.gist(note)
-        self.size, self.modified, self.mark = self.source.size, self.source.modified, mark
+        note = self.memory_note()
+        lines = [line for line in map(str.strip, note.body.split("\n")) if line and not re.match(SIGNPOST, line)]
+        gist = note.field("description") or "\n".join(lines)
         self.position = zlib.crc32(note.text.encode())
-        self.host, self.cwd = reader.MEMORY_HOST, printable(reader.project_folder(self.source.path))
+        self.host, self.cwd = "claude-memory", project_folder(self.path)
         self.date = date.fromtimestamp(self.source.modified).isoformat()
         self.preview, self.summary = self._preview_of(gist), self._preview_of(printable(note.path))
         self.substance = min(len(note.text), 2000) if gist and mark != self.position else 0
@@ -187,129 +161,103 @@ class Conversation:
         return shorten(self.masker()(text), PREVIEW_LENGTH) if text else ""
 
 
-def _fingerprint(prompt_id: str, text: str) -> bytes:
-    return b"%s %x" % (prompt_id.encode(), zlib.crc32(text.encode()))
-
-
 class Registry:
-    def __init__(self, context: Context, marks: dict[str, Mark], warnings: list[str]) -> None:
-        self.path = os.path.join(context.state_dir, FILE_NAME)
-        self.marks = marks
-        self.warnings = warnings
-        self._open()
+    """Close it after use. Without a `folder`, or once its file has failed, it is kept in memory."""
 
-    def __enter__(self) -> Registry:
-        return self
+    def __init__(self, folder: str, marks: dict[str, Mark], warnings: list[str]) -> None:
+        self._path = folder and os.path.join(folder, FILE_NAME)
+        self._marks = marks
+        self._warnings = warnings
+        # The turns of the conversation that is being read. Saving each at once would keep the file locked.
+        self._turns: list[tuple[bytes, bytes]] = []
+        with suppress(OSError):
+            make_private_folder(folder)
+            os.close(os.open(self._path, os.O_CREAT | os.O_RDWR, 0o600))
+        is_there = os.path.isfile(self._path) and os.access(self._path, os.R_OK)
+        self._db = sqlite3.connect(self._path if is_there else ":memory:", timeout=WAIT_SECONDS)
+        self._run(lambda db: db.executescript(SCHEMA))
 
-    def __exit__(self, *error: object) -> None:
-        self.db.close()
+    def close(self) -> None:
+        self._db.close()
 
-    def one(self, source: TranscriptFile, deadline: float = float("inf")) -> Conversation:
-        rows = self._select(f"SELECT {FIELDS} FROM conversations WHERE key = ?", os.fsencode(source.key))
-        conversation = Conversation(source, *(rows[0] if rows else ()))
+    def one(self, source: Source, deadline: float = FOREVER) -> Conversation:
+        rows = self._select(f"SELECT {COLUMNS} FROM conversations WHERE key = ?", os.fsencode(source.key))
+        conversation = Conversation(source, *rows)
         self._update([conversation], deadline)
         return conversation
 
-    def all(self, sources: list[TranscriptFile], deadline: float) -> tuple[list[Conversation], list[Conversation]]:
+    def all(self, sources: list[Source], deadline: float) -> tuple[list[Conversation], set[Conversation]]:
         """The conversations that are up to date, and those for which the time ran out."""
-        rows = {row[0]: row for row in self._select(f"SELECT key, path, {FIELDS} FROM conversations")}
-        conversations = [Conversation(source, *rows.pop(os.fsencode(source.key), ())[2:]) for source in sources]
-        for key, path, *_ in rows.values():
-            if not os.path.exists(path):
-                self._forget(key)
+        rows = {row[0]: row for row in self._select(f"SELECT key, path, {COLUMNS} FROM conversations")}
+        conversations = [Conversation(source, rows.pop(os.fsencode(source.key), ())[2:]) for source in sources]
+        gone = [(key,) for key, path, *_ in rows.values() if not os.path.exists(path)]
+        # The turns of a deleted transcript stay taken only if they were dealt with.
+        unmarked = [(key,) for (key,) in gone if os.fsdecode(key) not in self._marks]
+        self._write({"DELETE FROM conversations WHERE key = ?": gone, "DELETE FROM turns WHERE owner = ?": unmarked})
         unread = self._update(conversations, deadline)
-        return [each for each in conversations if each not in unread], list(unread)
+        return [each for each in conversations if each not in unread], unread
 
-    def save(self, conversation: Conversation, turns: Iterable[bytes] = ()) -> None:
-        key = os.fsencode(conversation.source.key)
-        row = (key, os.fsencode(conversation.source.path), *(vars(conversation)[name] for name in FIELDS.split(", ")))
-        self._write(
-            (f"REPLACE INTO conversations VALUES ({', '.join('?' * len(row))})", [row]),
-            ("INSERT OR IGNORE INTO turns VALUES (?, ?)", [(turn, key) for turn in turns]),
-        )
+    def note_shown(self, conversation: Conversation) -> None:
+        row = (conversation.position, os.fsencode(conversation.source.key))
+        self._write({"UPDATE conversations SET shown = ? WHERE key = ?": [row]})
 
     def _update(self, conversations: list[Conversation], deadline: float) -> set[Conversation]:
-        unread = {each for each in conversations if not each.is_current(self._mark(each))}
+        marks = {each: self._marks[each.source.key] for each in conversations if each.source.key in self._marks}
+        positions = {each: mark.position for each, mark in marks.items()}
+        unread = {each for each in conversations if not each.is_current(positions.get(each, NO_MARK))}
         # A turn that forks share belongs to the first that is read: one already dealt with, or else the oldest.
-        order = sorted(unread, key=lambda each: (each.source.key not in self.marks, each.source.modified, each.id))
+        order = sorted(unread, key=lambda each: (each not in marks, each.source.modified, each.id))
         for each in progress(order, "Reading transcripts"):
             if time.monotonic() > deadline:
                 break
-            self._read(each, deadline)
+            self._read(each, positions.get(each, NO_MARK), deadline)
             if each.modified is not None:
                 unread.remove(each)
-        for each in conversations:
-            if each.source.key in self.marks and self.marks[each.source.key].how == SKIPPED:
+        for each, mark in marks.items():
+            if mark.how == SKIPPED:
                 each.substance = 0
         return unread
 
-    def _mark(self, conversation: Conversation) -> int:
-        mark = self.marks.get(conversation.source.key)
-        return mark.position if mark else NO_MARK
-
-    def _read(self, conversation: Conversation, deadline: float) -> None:
-        source, turns = conversation.source, []
-
-        def is_copy(fingerprint: bytes) -> bool:
-            turns.append(fingerprint)
-            query = "SELECT 1 FROM turns WHERE fingerprint = ? AND owner != ?"
-            return bool(self._select(query, fingerprint, os.fsencode(source.key)))
-
+    def _read(self, conversation: Conversation, mark: int, deadline: float) -> None:
+        path, self._turns = conversation.path, []
         try:
-            bad_rows = conversation.update(self._mark(conversation), is_copy, deadline)
+            conversation.update(mark, self._is_copy, deadline)
         except (OSError, ValueError) as error:
-            self.warnings.append(f"could not read {source.path}: {getattr(error, 'strerror', None) or error}")
-            conversation.modified, conversation.substance = source.modified, 0
+            self._warnings.append(f"could not read {path}: {getattr(error, 'strerror', None) or error}")
+            conversation.host, conversation.substance = "", 0
             return
-        if bad_rows:
-            self.warnings.append(f"{source.path}: left out {counted(bad_rows, 'line')} that could not be read")
-        self.save(conversation, turns)
+        if conversation.bad_rows:
+            self._warnings.append(f"{path}: left out {counted(conversation.bad_rows, 'line')} that could not be read")
+        row = (*map(os.fsencode, (conversation.source.key, path)), *(getattr(conversation, name) for name in _SAVED))
+        replace = f"REPLACE INTO conversations VALUES ({', '.join('?' * len(row))})"
+        self._write({replace: [row], "INSERT OR IGNORE INTO turns VALUES (?, ?)": self._turns})
 
-    def _forget(self, key: bytes) -> None:
-        """The turns of a deleted transcript stay taken only if they were dealt with."""
-        turns = [] if os.fsdecode(key) in self.marks else [(key,)]
-        self._write(("DELETE FROM conversations WHERE key = ?", [(key,)]), ("DELETE FROM turns WHERE owner = ?", turns))
-
-    def _open(self) -> None:
-        with suppress(OSError):
-            make_private_folder(os.path.dirname(self.path))
-            os.close(os.open(self.path, os.O_CREAT | os.O_RDWR, 0o600))
-        try:
-            self.db = sqlite3.connect(self.path, timeout=WAIT_SECONDS)
-        except sqlite3.Error:
-            self.db = sqlite3.connect(":memory:")
-        try:
-            self.db.executescript(SCHEMA)
-        except sqlite3.Error as error:
-            self._go_without(error)
+    def _is_copy(self, conversation: Conversation, prompt: Event) -> bool:
+        if not prompt.id:
+            return False
+        key = os.fsencode(conversation.source.key)
+        fingerprint = b"%s %x" % (prompt.id.encode(), zlib.crc32((conversation.cwd + prompt.text).encode()))
+        self._turns.append((fingerprint, key))
+        return bool(self._select("SELECT 1 FROM turns WHERE fingerprint = ? AND owner != ?", fingerprint, key))
 
     def _select(self, query: str, *values: bytes) -> list[Any]:
+        return self._run(lambda db: db.execute(query, values).fetchall())
+
+    def _write(self, statements: dict[str, Sequence[Sequence[object]]]) -> None:
+        self._run(lambda db: [db.executemany(statement, rows) for statement, rows in statements.items()])
+
+    def _run(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        """In one transaction. If the file fails, carry on in memory with the turns that can still be read."""
         try:
-            return self.db.execute(query, values).fetchall()
+            with self._db:
+                return work(self._db)
         except sqlite3.Error as error:
-            self._go_without(error)
-            return self.db.execute(query, values).fetchall()
-
-    def _write(self, *statements: tuple[str, Sequence[Sequence[object]]]) -> None:
-        def run() -> None:
-            with self.db:
-                for statement, rows in statements:
-                    self.db.executemany(statement, rows)
-
-        try:
-            run()
-        except sqlite3.Error as error:
-            self._go_without(error)
-            run()
-
-    def _go_without(self, error: sqlite3.Error) -> None:
-        """Carry on in memory, with what can still be read. A damaged file is removed, for the next run to rebuild."""
-        memory = sqlite3.connect(":memory:")
-        memory.executescript(SCHEMA)
-        with suppress(sqlite3.Error), memory:
-            memory.executemany("INSERT INTO turns VALUES (?, ?)", self.db.execute("SELECT * FROM turns"))
-        self.db.close()
-        self.db = memory
-        if not isinstance(error, sqlite3.OperationalError):  # Those are locks, full disks and read-only files.
-            with suppress(OSError):
-                os.remove(self.path)
+            failed, self._db = self._db, sqlite3.connect(":memory:")
+            self._db.executescript(SCHEMA)
+            with closing(failed), suppress(sqlite3.Error):
+                self._db.executemany("INSERT INTO turns VALUES (?, ?)", failed.execute("SELECT * FROM turns"))
+            # A damaged file goes, for the next run to rebuild. The other errors are locks, full disks and sandboxes.
+            if not isinstance(error, sqlite3.OperationalError):
+                with suppress(OSError):
+                    os.remove(self._path)
+            return work(self._db)

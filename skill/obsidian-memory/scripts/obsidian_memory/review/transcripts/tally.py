@@ -6,8 +6,9 @@ import json
 import re
 from zlib import crc32
 
+from obsidian_memory.markdown.text import counted
 from obsidian_memory.operations import data_block
-from obsidian_memory.review.transcripts.rows import (
+from obsidian_memory.review.transcripts.reader import (
     CHANGE,
     COMMAND,
     FAILED,
@@ -35,6 +36,8 @@ PRECEDENCE = (CLOSEOUT, WORK, TEND, ASK, LOOK)
 
 OUR_PROGRAMS = ("memory_capture.py", "obsidian-memory", "secret_scan.py", "refresh_graphify.py")
 OUR_SLASH_COMMANDS = "/vault:"
+# In a closeout, as JSON or as a line, this key names the other conversation or the clip that it records.
+FROM_KEY = r"""(?m)(?:^|\\n|["'])from(?:\\?["'])?\s*:"""
 LOOKING = frozenset(
     ["cat", "cd", "date", "echo", "find", "git", "grep", "head", "jq", "ls", "printf", "pwd", "rg", "sed", "tail", "wc"]
 )
@@ -55,18 +58,15 @@ COURTESY = (
 class Turn:
     """One prompt and all that the agent did about it. After a closeout, the rest of a turn is one without a prompt."""
 
+    # The kind of event that opened it, and what the user typed.
+    opening = preview = ""
+    is_courtesy = is_timed = is_copy = False
+    # A checksum of the prompt without its dates and times, equal for all runs of one job.
+    job = 0
+    said = replied = commands = 0
+
     def __init__(self, start: int) -> None:
         self.start = start
-        self.opening = ""
-        self.preview = ""
-        self.is_courtesy = False
-        self.is_timed = False
-        # A checksum of the prompt without its dates and times, equal for all runs of one job.
-        self.job = 0
-        self.is_copy = False
-        self.said = 0
-        self.replied = 0
-        self.commands = 0
         # For each call that has not failed, its files, and whether it did more to each than fix a typo.
         self.changes: dict[str, list[tuple[int, bool]]] = {}
         self.roles: list[str] = []
@@ -75,11 +75,11 @@ class Turn:
         """Takes in the event, and gives its role if it has one."""
         role = ""
         # A host may put the memory that we injected into the user's own message.
-        if event.kind in (PROMPT, SLASH) and (
-            typed := without(event.text, data_block.OPENING, data_block.CLOSING).strip()
-        ):
+        typed = event.kind in (PROMPT, SLASH) and without(event.text, data_block.OPENING, data_block.CLOSING).strip()
+        if typed:
             self.opening, self.preview, self.said = event.kind, typed, len(typed.encode())
-            self.is_courtesy, self.is_timed = is_courtesy(typed), typed.startswith(TIMER_PROMPTS)
+            self.is_courtesy = len(typed) < 40 and bool(re.fullmatch(COURTESY, typed))
+            self.is_timed = typed.startswith(TIMER_PROMPTS)
             self.job = crc32(re.sub(MOMENT, "", typed[:MAX_JOB_PROMPT]).encode())
             role = TEND if typed.startswith(OUR_SLASH_COMMANDS) else ""
         elif event.kind == REPLY:
@@ -118,20 +118,20 @@ class Turn:
 
 
 class Tally:
-    """The sum of the turns that count, from `start` on. Files are kept as checksums of their paths."""
+    """The sum of the turns that count, `since` the last closeout. Files are kept as checksums of their paths."""
+
+    # Where the first turn that belongs to it begins.
+    start: int | None = None
+    preview = ""
+    prompts = dialogue = commands = 0
+    has_real_edit = is_headless = False
+    # The job of its prompts, if all are the same, and whether a timer sent them all.
+    job = 0
+    is_timed = True
 
     def __init__(self, position: int = 0) -> None:
         self.since = position
-        self.start: int | None = None
-        self.preview = ""
-        self.prompts = 0
-        self.dialogue = 0
-        self.commands = 0
         self.files: set[int] = set()
-        self.has_real_edit = False
-        self.is_headless = False
-        # The job of its prompts, if no person typed them and all are the same; else 0.
-        self.job = 0
         self.turn = Turn(position)
         # A closeout that has been called and has not failed so far: its call, and the position after it.
         self.closing: tuple[str, int] | None = None
@@ -162,6 +162,11 @@ class Tally:
         """Roughly, bytes of dialogue, with prompts, commands and files priced in the same coin."""
         return self.dialogue + 300 * self.prompts + 100 * self.commands + 1000 * len(self.files)
 
+    @property
+    def summary(self) -> str:
+        files = self.files and f"{counted(len(self.files), 'file')} changed"
+        return ", ".join(part for part in (self.prompts and counted(self.prompts, "prompt"), files) if part)
+
     def _end_turn(self, position: int) -> None:
         turn, self.turn = self.turn, Turn(position)
         if turn.belongs and self.start is None:
@@ -169,8 +174,8 @@ class Tally:
         if turn.counts:
             self.preview = self.preview or turn.preview
             if turn.opening:
-                is_repeat = not self.prompts or self.job == turn.job
-                self.job = turn.job if is_repeat and (self.is_headless or turn.is_timed) else 0
+                self.job = turn.job if not self.prompts or self.job == turn.job else 0
+                self.is_timed &= turn.is_timed
                 self.prompts += 1
             # One pasted log must not outweigh a day's work.
             self.dialogue += min(turn.said, 1000) + min(turn.replied, 2000)
@@ -184,9 +189,10 @@ class Tally:
 
     @staticmethod
     def loads(text: str) -> Tally:
-        tally, values = Tally(), json.loads(text)
-        vars(tally.turn).update(values.pop("turn"))
-        vars(tally).update(values, files=set(values["files"]))
+        """An empty text is an empty tally."""
+        tally, values = Tally(), json.loads(text or "{}")
+        vars(tally.turn).update(values.pop("turn", {}))
+        vars(tally).update(values, files=set(values.get("files", ())))
         return tally
 
 
@@ -198,10 +204,6 @@ def command_role(script: str) -> str:
 def is_work_file(path: str) -> bool:
     is_aside = re.search(SCRATCH_FILE, path[:300]) or re.search(PLAN_FILE, path[:300])
     return not is_aside and not re.search(MEMORY_FILE, path[-300:])
-
-
-def is_courtesy(prompt: str) -> bool:
-    return len(prompt) < 40 and bool(re.fullmatch(COURTESY, prompt))
 
 
 def _role(words: list[str], script: str) -> str:
@@ -218,6 +220,6 @@ def _our_role(arguments: list[str], script: str) -> str:
     name = arguments[0] if arguments else ""
     if name == "checkpoint" or {"--dry-run", "--help", "-h"} & set(arguments):
         return LOOK
-    if name == "closeout" and not re.search(r'"from\\?"\s*:', script):
+    if name == "closeout" and not re.search(FROM_KEY, script):
         return CLOSEOUT
     return ASK if name in ("recall", "brief") else TEND
