@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
 from collections import Counter
 
 from obsidian_memory.api import Memory
 from obsidian_memory.cli.command import Result, command, receipt, write_command
-from obsidian_memory.cli.options import REQUEST, WORKSPACE, flag, option, positive, read_request
+from obsidian_memory.cli.options import REQUEST, WORKSPACE, flag, positive, read_request
+from obsidian_memory.cli.parser import Arguments, Option
 from obsidian_memory.errors import Failure
 from obsidian_memory.markdown.text import counted, shorten
 from obsidian_memory.operations.data_block import fence
@@ -24,12 +24,12 @@ _MAX_LISTED = 20
 
 @write_command(
     "list, show, apply or skip what waits: transcripts, clips, proposals",
-    option("words", nargs="*", metavar="ACTION ID", help="show, apply or skip, then ids from the list"),
-    option("--limit", type=positive, default=10, metavar="N", help="lines of each kind (10)"),
-    option("--page", type=positive, default=1, metavar="N", help="with show: the page (1)"),
+    Option("words", nargs="*", metavar="ACTION ID", help="show, apply or skip, then ids from the list"),
+    Option("--limit", type=positive, default=10, metavar="N", help="lines of each kind (10)"),
+    Option("--page", type=positive, default=1, metavar="N", help="with show: the page (1)"),
     flag("--rebase", "with apply: accept that the target has changed"),
 )
-def inbox(args: Namespace, memory: Memory) -> Result:
+def inbox(args: Arguments, memory: Memory) -> Result:
     """List all that waits for review: proposals, web clips and conversations that were never recorded.
 
       inbox show ID      a proposal's diff, a clip's text or a conversation's digest; ID may be a path
@@ -89,7 +89,7 @@ def _skipped(closed: Closed, dry_run: bool) -> Result:
 
 
 @write_command("store an edit for review instead of making it", REQUEST)
-def propose(args: Namespace, memory: Memory) -> Result:
+def propose(args: Arguments, memory: Memory) -> Result:
     """Store an edit for review, from `key: value` lines or JSON. The note changes only on `inbox apply`.
 
     Each needs "operation" and "reason", and:
@@ -118,9 +118,9 @@ def propose(args: Namespace, memory: Memory) -> Result:
 
 @write_command(
     "turn candidates into proposals for MEMORY.md",
-    option("--days", type=positive, default=7, metavar="N", help="days to read, with today (7)"),
+    Option("--days", type=positive, default=7, metavar="N", help="days to read, with today (7)"),
 )
-def distill(args: Namespace, memory: Memory) -> Result:
+def distill(args: Arguments, memory: Memory) -> Result:
     """Turn candidates into proposals for MEMORY.md. That file changes only on `inbox apply`.
 
     Candidates are the items of the capture sheet, the buffer's "To distill" and "New pitfalls", and recent days' fact
@@ -151,10 +151,10 @@ def _proposed(distilled: Distilled, dry_run: bool) -> str:
 
 @command(
     "count pending work, for schedulers",
-    option("--kind", action="append", choices=KINDS, help="count only this kind; may be repeated"),
+    Option("--kind", action="append", choices=KINDS, help="count only this kind; may be repeated"),
     WORKSPACE,
 )
-def preflight(args: Namespace, memory: Memory) -> Result:
+def preflight(args: Arguments, memory: Memory) -> Result:
     """Count what waits in the inbox, for a scheduler. At 0 it prints nothing. It never writes to a vault.
 
     Conversations count only when auto_ingest is on. It exits with 0 whatever the count, so test its output.
