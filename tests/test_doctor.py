@@ -532,7 +532,7 @@ def test_a_vault_that_only_we_wrote_is_coherent_whatever_the_titles(cli, bootstr
 
 
 NAMES = ["Kiln", "kiln log", "Kilns", "Glaze", "Slip", "Oven", "ghosts", "index", *(f"n{n}" for n in range(6))]
-FOLDERS = ["", "memory/", "memory/notes/", "memory/notes/", "memory/notes/a/"]
+FOLDERS = ["", "memory/", "memory/notes/", "memory/notes/", "memory/notes/a/", "memory/durable/"]
 
 
 def random_note(rng):
@@ -543,7 +543,8 @@ def random_note(rng):
     fields = [f'supersedes: "{link()}"', f"aliases: [{rng.choice(NAMES)}]", "private: true", "status: archived", "", ""]
     title = rng.choice(["Fire slowly", "Dry well", "Fire the big kiln slowly", "Fire the big old kiln slowly"])
     story = rng.choice(["", *(" ".join(f"{word}{n}" for n in range(30)) for word in ("one", "two", "six", "ten"))])
-    parts = [story, link(), link(), f"[a]({rng.choice(NAMES[2:])}.html)", rng.choice(["## Top", "Line ^b"])]
+    page = rng.choice(NAMES[2:]) + rng.choice([".html", ".html#top", ".md?plain=1"])
+    parts = [story, link(), link(), f"[a]({page})", rng.choice(["## Top", "Line ^b"])]
     return f"---\n{rng.choice(fields)}\n---\n# {title}\n\n" + "\n\n".join(parts) if rng.random() > 0.1 else ""
 
 

@@ -116,7 +116,7 @@ class Memory:
         """Record a finished task. `request` has the keys that `closeout --help` lists."""
         from obsidian_memory.operations.closeout.shape import read_closeout
         from obsidian_memory.operations.routing import Recorded
-        from obsidian_memory.upkeep.doctor.note_rules import check_written
+        from obsidian_memory.upkeep.doctor.note_rules import count_written
 
         checked = read_closeout(dict(request))
         if "from" in checked:
@@ -125,8 +125,7 @@ class Memory:
             outcome, draft = close_out_item(self.context(), checked, self.workspace, self.use_global, dry_run)
         else:
             outcome, draft = _close_out_here(self._vault(), checked, self._is_named, dry_run)
-        rules = [] if dry_run else [finding.rule for finding in check_written(outcome, draft.resolver)]
-        return Recorded(outcome, {rule: rules.count(rule) for rule in rules})
+        return Recorded(outcome, {} if dry_run else count_written(outcome, draft.resolver))
 
     def checkpoint(self, request: Mapping[str, object], *, dry_run: bool = False) -> Outcome:
         """Save unfinished work. `request` has the keys that `checkpoint --help` lists."""

@@ -10,6 +10,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING, NamedTuple
 
 from obsidian_memory.index.repository import IN_REPOSITORY, moved
+from obsidian_memory.index.store import read_index
 from obsidian_memory.markdown.note import RETIRED, stem
 from obsidian_memory.markdown.relink import is_linkable
 from obsidian_memory.markdown.sections import find_section
@@ -28,10 +29,11 @@ from obsidian_memory.upkeep.doctor.findings import (
     is_memory_note,
 )
 from obsidian_memory.upkeep.doctor.name_rules import broken_fragments, broken_links, empty_twins, orphans, twin_findings
-from obsidian_memory.upkeep.doctor.store import Store, encoding_findings, read_store
+from obsidian_memory.upkeep.doctor.store import Store, encoding_findings
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.git import repository_root, run_git
 from obsidian_memory.vault.project import current_project, project_pages
+from obsidian_memory.vault.scan import Scan
 from obsidian_memory.vault.settings import readable_settings, setting
 from obsidian_memory.vault.vault import Vault
 
@@ -39,7 +41,6 @@ if TYPE_CHECKING:
     from obsidian_memory.vault.edit import Outcome
 
 _STALE_DAYS = 365
-
 _RECENT_DAYS = 30
 _STATE_DAYS = 14
 
@@ -60,7 +61,7 @@ def check_up(
     output: str | None,
     dry_run: bool,
 ) -> Checkup:
-    """`mend` runs first, on the first vault, which is then the only one checked. No `rules` means all."""
+    """`mend` runs first, on the first vault, which is then the only one checked."""
     context = vaults[0].context
     file = None if output is None else context.path(output)
     if file:
@@ -68,9 +69,7 @@ def check_up(
     repairs = mend(vaults[0]) if mend else None
     if repairs:
         vaults = [Vault(vaults[0].root, context)]  # The write may have made its VAULT.md.
-    findings = {
-        vault: [each for each in find_problems(vault, everywhere) if each.rule in (rules or RULES)] for vault in vaults
-    }
+    findings = {vault: find_problems(vault, everywhere, rules) for vault in vaults}
     if file and not dry_run:
         from obsidian_memory.upkeep.files import save_report  # Loads the whole write path.
 
@@ -78,9 +77,11 @@ def check_up(
     return Checkup(findings, repairs, None if dry_run else file)
 
 
-def find_problems(vault: Vault, everywhere: bool = False) -> list[Finding]:
-    """Every finding, by rule and then by place. `everywhere` also seeks orphans and twins in the user's own notes."""
-    return read_store(vault, everywhere, findings_in)
+def find_problems(vault: Vault, everywhere: bool = False, rules: Sequence[str] = ()) -> list[Finding]:
+    """By rule and then by place. `everywhere` also seeks orphans and twins in the user's notes. No `rules` is all."""
+    scan = Scan(vault.root)
+    found = read_index(vault, lambda db: findings_in(Store(db, vault, scan, everywhere)), scan, to_write=True)[0]
+    return [finding for finding in found if finding.rule in rules] if rules else found
 
 
 def findings_in(store: Store) -> list[Finding]:

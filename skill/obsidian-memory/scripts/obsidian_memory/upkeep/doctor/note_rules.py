@@ -1,11 +1,12 @@
 """The rules that one note decides by itself. A fault in its properties comes with its repair, where there is only one.
 
-`check_written` applies them to what one write changed. It needs no index, so its cost does not grow with the vault.
+`count_written` applies them to what one write changed. It needs no index, so its cost does not grow with the vault.
 """
 
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -32,7 +33,6 @@ from obsidian_memory.model.facts import read_facts
 from obsidian_memory.model.reading import has_conflict_markers
 from obsidian_memory.model.view_block import blank_block
 from obsidian_memory.search.lookup import file_key
-from obsidian_memory.secrets.scan import mask
 from obsidian_memory.upkeep.doctor.findings import Finding, is_claim, is_memory_note
 from obsidian_memory.upkeep.doctor.links import LinkChecker, checked_links
 from obsidian_memory.vault import layout
@@ -55,8 +55,8 @@ _UNQUOTED_LINK = r"([ \t]*(?:[\w -]+:|-)[ \t]+)(\[\[[^\[\]]+\]\])([ \t]*(?: #.*)
 _MAX_REPAIRS = 200
 
 
-def check_written(outcome: Outcome, resolver: Resolver) -> list[Finding]:
-    """The faults in the notes that a finished write left. `resolver` is its draft's, which knows the new notes."""
+def count_written(outcome: Outcome, resolver: Resolver) -> dict[str, int]:
+    """The faults in the notes that a finished write left, by rule. `resolver` is its draft's, which knows them."""
     vault = outcome.vault
 
     @cache
@@ -67,16 +67,15 @@ def check_written(outcome: Outcome, resolver: Resolver) -> list[Finding]:
             return None
 
     checker = LinkChecker(vault, resolver.resolve, read)
-    findings: list[Finding] = []
+    rules: list[str] = []
     for path, action in outcome.changes:
         is_ours = path.endswith(".md") and is_memory_note(path) and action != "deleted"
         whole = read(path) if is_ours and not (layout.is_generated(path) or layout.is_unreviewed(path)) else None
         if whole and not whole.private:
             note = Note(path, blank_block(whole.text))
-            findings += [*property_findings(note, vault.frontmatter), *text_findings(note)]
-            broken = ((link, checker.follow(link)[1]) for link in checked_links(path, note.text))
-            findings += [Finding(rule, path, link.line, link.target, "leads nowhere") for link, rule in broken if rule]
-    return [each._replace(target=mask(each.target), message=mask(each.message)) for each in findings]
+            rules += (each.rule for each in (*property_findings(note, vault.frontmatter), *text_findings(note)))
+            rules += (checker.follow(link)[1] for link in checked_links(path, note.text))
+    return dict(Counter(filter(None, rules)))
 
 
 def text_findings(note: Note) -> Iterator[Finding]:

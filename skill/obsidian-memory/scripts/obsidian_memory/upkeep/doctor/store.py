@@ -10,16 +10,16 @@ from __future__ import annotations
 import re
 import unicodedata
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import chain, filterfalse
 from sqlite3 import Connection
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple, cast
 
 from obsidian_memory.index.catalog import Catalog
 from obsidian_memory.index.repository import read_renames
-from obsidian_memory.index.store import Part, read_index
+from obsidian_memory.index.store import Part
 from obsidian_memory.index.writing import named_with_secrets
 from obsidian_memory.markdown.code_fences import blank_fences
 from obsidian_memory.markdown.note import RETIRED, Note, plain_name, stem
@@ -39,7 +39,6 @@ from obsidian_memory.vault.git import repository_root
 from obsidian_memory.vault.scan import Scan
 from obsidian_memory.vault.vault import Vault, read_within_limit
 
-T = TypeVar("T")
 NAMESAKES = 8
 
 _IS_FILED = "EXISTS (SELECT 1 FROM doctor_keys WHERE kind = {0}.kind AND key = {0}.key)"
@@ -95,11 +94,6 @@ class Subject(NamedTuple):
     type: str
     project: str
     recorded: str
-
-
-def read_store(vault: Vault, everywhere: bool, query: Callable[[Store], T]) -> T:
-    scan = Scan(vault.root)
-    return read_index(vault, lambda db: query(Store(db, vault, scan, everywhere)), scan, to_write=True)[0]
 
 
 class Store:
