@@ -6,12 +6,12 @@ import json
 import re
 import sys
 import traceback
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
-from typing import IO, Any
+from collections.abc import Callable, Iterator
+from typing import IO, NamedTuple
 
 from obsidian_memory.api import Memory
 from obsidian_memory.errors import Failure, Refused, system_failure
+from obsidian_memory.hosts.host import Json
 from obsidian_memory.operations import request as check
 from obsidian_memory.operations.closeout.shape import CHECKPOINT, CLOSEOUT, FACT_KEYS
 from obsidian_memory.operations.recall.answer import default_limit
@@ -19,8 +19,6 @@ from obsidian_memory.operations.recall.text import DEFAULT_TOKENS, answer_text
 from obsidian_memory.operations.receipt import receipt_text
 from obsidian_memory.secrets.scan import mask
 from obsidian_memory.version import VERSION
-
-Json = dict[str, Any]
 
 # From 2026-07-28 each request names its revision. Before that, one was agreed in `initialize`.
 REVISIONS = ["2026-07-28"]
@@ -100,8 +98,7 @@ def _with_warnings(text: str, warnings: list[str]) -> str:
     return "\n".join([text, *(f"warning: {warning}" for warning in warnings)])
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(NamedTuple):
     run: Callable[[Memory, Json], str]
     shape: check.Shape
     description: str
@@ -127,17 +124,17 @@ def tool_list() -> list[Json]:
         {
             "name": name,
             "description": tool.description,
-            "inputSchema": _without(tool.shape.schema, _UNLISTED),
+            "inputSchema": _listed(tool.shape.schema),
             "annotations": {**tool.hints, "openWorldHint": False},
         }
         for name, tool in TOOLS.items()
     ]
 
 
-def _without(schema: Json, keys: Collection[str]) -> Json:
+def _listed(schema: Json) -> Json:
     if "items" in schema:
-        return {**schema, "items": _without(schema["items"], keys)}
-    kept = {key: _without(value, keys) for key, value in schema.get("properties", {}).items() if key not in keys}
+        return {**schema, "items": _listed(schema["items"])}
+    kept = {key: _listed(value) for key, value in schema.get("properties", {}).items() if key not in _UNLISTED}
     return {**schema, "properties": kept} if kept else schema
 
 
@@ -191,13 +188,14 @@ def _reply(memory: Memory, message: object) -> Json | None:
     if not isinstance(message, dict):
         return ProtocolError(INVALID_REQUEST, "A message must be an object.").reply()
     method, request_id = message.get("method"), message.get("id")
+    # Neither a notification nor the host's own reply is answered.
     if (isinstance(method, str) and "id" not in message) or "result" in message or "error" in message:
         return None
     if type(request_id) not in (int, str):
         return ProtocolError(INVALID_REQUEST, "A request needs a number or a string as its id.").reply()
+    if not isinstance(method, str):
+        return ProtocolError(INVALID_REQUEST, "A request needs a method.").reply(request_id)
     try:
-        if not isinstance(method, str):
-            raise ProtocolError(INVALID_REQUEST, "A request needs a method.")
         return {"jsonrpc": "2.0", "id": request_id, "result": _result(memory, method, _object(message, "params"))}
     except ProtocolError as error:
         return error.reply(request_id)

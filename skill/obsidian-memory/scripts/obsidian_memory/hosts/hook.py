@@ -5,6 +5,7 @@ from __future__ import annotations
 import _thread  # Importing `threading` would be much of an idle hook's time.
 import json
 import os
+from codecs import BOM_UTF8
 from collections.abc import Callable
 
 from obsidian_memory.errors import Failure
@@ -87,7 +88,7 @@ def _read_input() -> dict[str, object]:
         if chunk and not chunk.rstrip().endswith(b"}"):
             continue
         try:
-            fields = json.loads(data.decode("utf-8-sig", "replace").strip() or "{}", strict=False)
+            fields = json.loads(data.removeprefix(BOM_UTF8).decode(errors="replace").strip() or "{}", strict=False)
         except ValueError:
             if chunk:
                 continue

@@ -12,7 +12,7 @@ from itertools import islice
 
 from obsidian_memory.errors import Failure
 from obsidian_memory.search.triggers import checksum, opened_keys, output_words
-from obsidian_memory.vault.context import Context, make_private_folder, read_object, save_private
+from obsidian_memory.vault.context import Context, list_folder, make_private_folder, read_object, save_private
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -174,7 +174,7 @@ def last_failure(context: Context, event: str) -> str:
 
 def injected(context: Context) -> list[int]:
     """The characters given to each conversation that is still kept."""
-    return [read_object(entry.path).get("characters", 0) for entry in _entries(context, _CONVERSATIONS)]
+    return [read_object(path).get("characters", 0) for path in _files(context, _CONVERSATIONS)]
 
 
 def _forget_old(context: Context) -> None:
@@ -182,10 +182,10 @@ def _forget_old(context: Context) -> None:
 
     oldest = time.time() - KEPT_DAYS * 86400
     for folder in (_CONVERSATIONS, _FAILURES, _TRIGGERS, FOLDER):
-        for entry in _entries(context, folder):
+        for path in _files(context, folder):
             try:
-                if entry.stat().st_mtime < oldest:
-                    os.remove(entry.path)
+                if os.stat(path).st_mtime < oldest:
+                    os.remove(path)
             except OSError:
                 continue  # Another conversation started at the same moment.
 
@@ -198,11 +198,9 @@ def _path(context: Context, folder: str, name: str) -> str:
     return os.path.join(_folder(context, folder), f"{name}.json")
 
 
-def _entries(context: Context, folder: str) -> list[os.DirEntry[str]]:
-    try:
-        return list(os.scandir(_folder(context, folder)))
-    except OSError:
-        return []
+def _files(context: Context, folder: str) -> list[str]:
+    place = _folder(context, folder)
+    return [place + os.sep + name for name in list_folder(place)]
 
 
 def _save(path: str, value: dict[str, object]) -> bool:
