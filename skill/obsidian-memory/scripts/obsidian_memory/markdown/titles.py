@@ -28,6 +28,7 @@ _IRREGULAR = (
     "rewrite rewrote rewritten, rebuild rebuilt, speak spoke spoken, sell sold, meet met, draw drew drawn, hold held, "
     "use uses used using, go goes went gone, have has had, try tries tried, lead led, leave left, speed sped"
 )
+_ENDINGS = {"s": ("ies", "es", "ys", "s"), "d": ("ied", "yed", "ed"), "g": ("ying", "ing"), "e": ("e",), "y": ("y",)}
 _BASE_FORMS = {form: forms.split()[0] for forms in _IRREGULAR.split(", ") for form in forms.split()}
 
 # The word lists of `finishes`.
@@ -95,9 +96,14 @@ def content_words(title: str) -> frozenset[str]:
 
 @lru_cache(maxsize=4096)
 def word_stem(word: str) -> str:
-    """An English word without its inflection: "ship" for ships, shipped and shipping."""
+    """A lower-case English word without its inflection: "ship" for ships, shipped and shipping."""
     word = _BASE_FORMS.get(word, word)
-    word = re.sub(r"(?<=[a-z]{3})(?:ies|ied|y?ing|y?ed|es|y?s(?<!ss)|e|y)$", "", word)
+    for ending in _ENDINGS.get(word[-1:], ()):
+        root = word.removesuffix(ending)
+        last = root[-3:]
+        if root != word and len(last) == 3 and last.isascii() and last.isalpha() and not word.endswith("ss"):
+            word = root
+            break
     return word[:-1] if len(word) > 3 and word[-1] == word[-2] and word.isalpha() else word
 
 

@@ -24,6 +24,10 @@ def _groups(table: str) -> dict[str, str]:
     return {word: name.strip() for name, _, words in rows for word in words.split()}
 
 
+def _stemmed_groups(table: str) -> dict[str, str]:
+    return {word_stem(word): name for word, name in _groups(table).items()}
+
+
 _ARTICLES = word_set("the a an our my their its his her this that these all any each every")
 _FILLER = _ARTICLES | word_set(
     "we i you they it s re ve m bother what up out now currently always still only just again please about around "
@@ -43,6 +47,8 @@ _PREPOSITIONS = word_set(
     "in on at to into with by through via as from for of per under over above below until after before when if during "
     "unless using within off behind between against"
 )
+_GRAMMAR = _FILLER | _AUXILIARIES | _PREPOSITIONS
+_BEFORE_NOUNS = _ARTICLES | _PREPOSITIONS
 # A phrase after one of these says where or when a fact holds.
 _CONDITIONS = word_set("for when if during unless before after of")
 _ADDITIONS = word_set("also too additionally another addition besides")
@@ -80,13 +86,12 @@ _VERBS = (_LINKING_VERBS | _LISTING_VERBS | _ROLE_VERBS) - {"test"} | _stems(
     "indent format call ask cost hold sit happen meet ship publish release commit merge retry log cache sign pay put "
     "make get give show generate install review reply answer connect talk sync export import check squash pin name"
 )
-_UNITS_AS_TYPED = _groups(
+_UNITS = _stemmed_groups(
     "time: ms s sec second seconds m min minute minutes h hour hours day days week weeks month months quarter year "
     "years, size: b kb mb gb tb kib mib gib byte bytes, clock: am pm utc"
 )
-_UNITS = {word_stem(word): kind for word, kind in _UNITS_AS_TYPED.items()}
 # Things of which one is usually chosen, so that naming another is news.
-_CHOICES_AS_TYPED = _groups(
+_CHOICES = _stemmed_groups(
     "packages: npm yarn pnpm bun, python-packages: pip poetry uv pipenv conda pdm, indent: tabs spaces, "
     "database: postgres mysql mariadb sqlite mongodb dynamodb oracle cassandra cockroachdb, "
     "cache: redis memcached valkey, tests: jest vitest mocha jasmine pytest unittest rspec minitest, "
@@ -114,7 +119,6 @@ _CHOICES_AS_TYPED = _groups(
     "case: camelcase snake_case kebab-case pascalcase, units: metric imperial, tone: formal informal casual, "
     "level: debug info warn warning, place: remote remotely onsite office, money: usd eur gbp dollars euros pounds"
 )
-_CHOICES = {word_stem(word): kind for word, kind in _CHOICES_AS_TYPED.items()}
 _CHINESE_NUMBER = "(?<![周期统])[一二两三四五六七八九十百]+(?=[个人天点次台月日号周年分小秒倍位条份层])"
 _CHINESE_DIGITS = str.maketrans("一二两三四五六七八九十百", "122345678900")
 _CHINESE = _groups(
@@ -139,30 +143,34 @@ _HAN = "\u3040-\u9fff"
 _CLAUSE_END = r"[;。!?]|\.(?: |$)|,(?! ?\d)| but | [-—] "
 # After a colon, what makes "Editor: Vim" a value, and not a sentence with a label.
 _VALUE = r"(?:\S+|\d\S* \S+|[A-Z]\w* [A-Z][a-z]+)\.?$"
-_REASON = r"\b(?:because|since|so that|due to|to avoid|to prevent|to save|to reduce)\b|因为"
+_PERIOD = r"(?:minute|hour|day|week|month|quarter|year)\b"
+_SWITCHED_FROM = r"switched from \1 to"
+_REASON = r"\b(?:because|since|so that|due to|to avoid|to prevent|to save|to reduce)\b"
+# Other ways to say a thing, and the one that clauses are read in. A pattern is compiled only for a text with its cue.
 _REWORDED = (
-    (r"\b(?:can't|cannot|won't)\b|n't\b", " not"),
-    (r"\bas well\b", "also"),
-    (r"\bfrom now on\b|\bthese days\b|\bgoing forward\b|\binstead$|^(?:correction|update): ", " now "),
-    (r"\bby default\b", " "),
-    (r"\b(?:gave|given) up\b", "stopped"),
-    (r"\b(is|are|now) (?:turned |switched )?on\b(?= *$| in | for )", r"\1 enabled"),
-    (r"\b(is|are|now) (?:turned |switched )?off\b", r"\1 disabled"),
-    (r"\b(is|are|now) un(?=[a-z]{4,}(?:ed|able)\b)", r"\1 not "),
-    (r"\b(?:every|once an?|(?<=for )an?|(?<=after )an?) (?=(?:minute|hour|day|week|month|quarter|year)\b)", "1 "),
-    (r"(?<=prefer)(s? .{1,60}?) over\b", r"\1 instead"),
-    (r"\b(?:midnight|noon)\b", "12"),
-    (r"\b(is|are) (?:named|called)\b", r"name \1"),
-    (r"\b(?:instead of|rather than|in place of)\b", "instead"),
-    (r"\b(?:dropped|replaced|swapped) (.{1,60}?) (?:in favou?r of|with|for)\b", r"switched from \1 to"),
-    (r"^(.{1,60}?) (?:was|is|has been) (?:renamed|replaced) (?:to|by|with)\b", r"switched from \1 to"),
-    (r"^(.{1,60}?) (?:has )?replace[sd] (\S+)", r"switched to \1 from \2"),
-    (r"\b(?:took over|takes over|taken over|is responsible for|is in charge of)\b", "owns"),
+    ("n't|cannot", r"\b(?:can't|cannot|won't)\b|n't\b", " not"),
+    ("as well", r"\bas well\b", "also"),
+    ("now on|these days|going forward", r"\b(?:from now on|these days|going forward)\b", " now "),
+    ("instead|: ", r"\binstead$|^(?:correction|update): ", " now "),
+    ("by default", r"\bby default\b", " "),
+    (" up", r"\b(?:gave|given) up\b", "stopped"),
+    (" on", r"\b(is|are|now) (?:turned |switched )?on\b(?= *$| in | for )", r"\1 enabled"),
+    (" off", r"\b(is|are|now) (?:turned |switched )?off\b", r"\1 disabled"),
+    (" un", r"\b(is|are|now) un(?=[a-z]{4,}(?:ed|able)\b)", r"\1 not "),
+    ("every |once a|for a|after a", rf"\b(?:every|once an?|(?<=for )an?|(?<=after )an?) (?={_PERIOD})", "1 "),
+    ("prefer", r"(?<=prefer)(s? .{1,60}?) over\b", r"\1 instead"),
+    ("midnight|noon", r"\b(?:midnight|noon)\b", "12"),
+    ("named|called", r"\b(is|are) (?:named|called)\b", r"name \1"),
+    ("instead|rather|in place", r"\b(?:instead of|rather than|in place of)\b", "instead"),
+    ("pped|replaced", r"\b(?:dropped|replaced|swapped) (.{1,60}?) (?:in favou?r of|with|for)\b", _SWITCHED_FROM),
+    ("renamed|replaced", r"^(.{1,60}?) (?:was|is|has been) (?:renamed|replaced) (?:to|by|with)\b", _SWITCHED_FROM),
+    ("replace", r"^(.{1,60}?) (?:has )?replace[sd] (\S+)", r"switched to \1 from \2"),
+    (" over|responsible|charge", r"\b(?:(?:took|takes|taken) over|is responsible for|is in charge of)\b", "owns"),
     # Chinese puts the verb after its phrase.
-    (r"\b(by|from|through) (.{1,30}?) (owns|maintains|switched|send)\b", r"\3 \1 \2 to"),
-    (r"(?<=\d)(?=[a-z]{1,3}\b)(?<![a-z]\d)", " "),
-    (r"=", " is "),
-    (r" \(?#\d+\)", " "),  # A reference to a ticket is no value.
+    ("by |from |through ", r"\b(by|from|through) (.{1,30}?) (owns|maintains|switched|send)\b", r"\3 \1 \2 to"),
+    ("0|1|2|3|4|5|6|7|8|9", r"(?<=\d)(?=[a-z]{1,3}\b)(?<![a-z]\d)", " "),
+    ("=", "=", " is "),
+    ("#", r" \(?#\d+\)", " "),  # A reference to a ticket is no value.
 )
 # A long text is a summary of several things, and comparing every pair of its clauses would be slow.
 _MAX_LENGTH = 600
@@ -171,9 +179,9 @@ _MAX_LENGTH = 600
 class _Phrase:
     """The words after a preposition, or after the verb, where `link` is ""."""
 
-    def __init__(self, link: str) -> None:
+    def __init__(self, link: str, words: list[str]) -> None:
         self.link = link
-        self.words: list[str] = []
+        self.words = words
 
 
 class _Clause:
@@ -198,16 +206,11 @@ class _Clause:
         self.rejected = {word for phrase in left for word in phrase.words}
         self.phrases = [phrase for phrase in phrases if phrase not in left]
         names_a_role = self.verb == "own" or (self.verb == "is" and tokens[end : end + 1] == ["the"])
-        if (
-            names_a_role
-            and self.subject
-            and self.phrases
-            and not self.phrases[0].link
-            and not self._is_about_its_subject(tokens)
-        ):
+        has_object = bool(self.subject and self.phrases) and not self.phrases[0].link
+        if names_a_role and has_object and not self._is_about_its_subject(tokens):
             # "Priya owns billing" is about billing.
-            doer = _Phrase("by" if self.verb != "is" else "")
-            doer.words, self.subject = self.subject, [word for phrase in self.phrases for word in phrase.words]
+            doer = _Phrase("by" if self.verb != "is" else "", self.subject)
+            self.subject = [word for phrase in self.phrases for word in phrase.words]
             self.phrases, self.names = [doer], names | set(doer.words)
         self.sequence = self.subject + [word for phrase in self.phrases for word in phrase.words]
         self.words = {*self.sequence, *({self.verb} - _LINKING_VERBS)}
@@ -278,9 +281,7 @@ def _updates(old: _Clause, new: _Clause) -> bool:
     if old.verb != new.verb and not {old.verb, new.verb} & _LINKING_VERBS and old.verb not in new.words:
         return False
     was, now = old.news(new), new.news(old)
-    if not was or not now or _other_case(old, new):
-        return False
-    return any(_is_new_value(old, before, new, after) for before in was for after in now)
+    return not _other_case(old, new) and any(_is_new_value(old, one, new, other) for one in was for other in now)
 
 
 def _is_reworded_update(old: _Clause, new: _Clause) -> bool:
@@ -288,12 +289,13 @@ def _is_reworded_update(old: _Clause, new: _Clause) -> bool:
     gone, come = old.words - new.words, new.words - old.words
     if not new.says_now or not gone or not come or new.verb in _LISTING_VERBS or _other_case(old, new):
         return False
+    are_names = gone <= old.names and come <= new.names
     if _other_subject(old, new):
         has_new_doer = old.verb == new.verb != "is" and gone <= set(old.subject) and come <= set(new.subject)
-        return has_new_doer or (gone <= old.names and come <= new.names)
+        return has_new_doer or are_names
     shared = (old.words & new.words).difference(old.subject)
     is_same_verb = old.verb == new.verb or {old.verb, new.verb} <= _LINKING_VERBS
-    return bool(shared) or (is_same_verb and new.verb != "has") or (gone <= old.names and come <= new.names)
+    return bool(shared) or (is_same_verb and new.verb != "has") or are_names
 
 
 def _same_claim(old: _Clause, new: _Clause) -> bool:
@@ -414,28 +416,28 @@ def _read(text: str) -> tuple[_Clause, ...]:
     marked = (word for word in typed[1:] if not (word.isalpha() and word.islower()))
     names = {word_stem(word.lower()) for word in marked if not _is_han(word) and not _is_number(word)}
     names -= _UNITS.keys()
-    text = re.sub(f": (?={_VALUE})", " is ", text).lower()
+    text = (re.sub(f": (?={_VALUE})", " is ", text) if ": " in text else text).lower()
     if not text.isascii():
         text = re.sub(_CHINESE_NUMBER, lambda found: f" {found[0].translate(_CHINESE_DIGITS)} ", text)
         chinese = "|".join(sorted(_CHINESE, key=len, reverse=True))
         text = re.sub(chinese, lambda found: f" {_CHINESE[found[0]]} ", text)
         names |= {word_stem(word.lower()) for word in typed if word.isascii() and word.isalpha()} - _UNITS.keys()
-    for pattern, wording in _REWORDED:
-        text = re.sub(pattern, wording, text)
+    for cues, pattern, wording in _REWORDED:
+        if any(map(text.__contains__, cues.split("|"))):
+            text = re.sub(pattern, wording, text)
     clauses = (re.findall(token, re.split(_REASON, clause)[0]) for clause in re.split(_CLAUSE_END, text))
     return tuple(_Clause([_SYNONYMS.get(word, word) for word in words], names) for words in clauses if words)
 
 
 def _content(tokens: list[str]) -> list[str]:
-    skipped = _FILLER | _AUXILIARIES | _PREPOSITIONS
-    return [word_stem(token) for token in tokens if token not in skipped]
+    return [word_stem(token) for token in tokens if token not in _GRAMMAR]
 
 
 def _phrases(tokens: list[str]) -> list[_Phrase]:
-    phrases = [_Phrase("")]
+    phrases = [_Phrase("", [])]
     for token in tokens:
         if token in _PREPOSITIONS or token == "instead":
-            phrases.append(_Phrase(token))
+            phrases.append(_Phrase(token, []))
         else:
             phrases[-1].words += _content([token])
     return [phrase for phrase in phrases if phrase.words]
@@ -445,10 +447,10 @@ def _find_verb(tokens: list[str]) -> tuple[int, int]:
     """Where the verb starts and ends, with its auxiliaries. An order, such as "Use tabs", starts with it."""
     for at, token in enumerate(tokens):
         if token in _AUXILIARIES:
-            following = next((to for to in range(at + 1, len(tokens)) if _content([tokens[to]])), at)
+            following = next((to for to in range(at + 1, len(tokens)) if tokens[to] not in _GRAMMAR), at)
             word = tokens[following]
             is_verb = word.endswith(("ed", "ing", "en")) or word_stem(word) in _VERBS
-            is_linked = not (_ARTICLES | _PREPOSITIONS).isdisjoint(tokens[at:following])
+            is_linked = not _BEFORE_NOUNS.isdisjoint(tokens[at:following])
             return at, following + 1 if is_verb and not is_linked and word not in _CHOICES else at + 1
     verbs = [at for at in range(len(tokens)) if _may_be_verb(tokens, at)]
     verbs = [at for at in verbs if tokens[at] == "switched"] or verbs
@@ -467,7 +469,7 @@ def _find_verb(tokens: list[str]) -> tuple[int, int]:
 def _looks_like_a_verb(tokens: list[str], at: int) -> bool:
     """An unknown verb follows its subject, and agrees with it: "the job kicks", "hotfixes branch", "we invoice"."""
     before, word = tokens[at - 1], tokens[at]
-    if not word.isalpha() or not _content([word]) or before in _ARTICLES or before in _PREPOSITIONS:
+    if not word.isalpha() or word in _GRAMMAR or before in _BEFORE_NOUNS:
         return False
     return before in ("we", "i", "always", "now") or before.endswith("s") or word.endswith(("s", "ed"))
 
@@ -478,6 +480,5 @@ def _may_be_verb(tokens: list[str], at: int) -> bool:
         return False
     if at == 0:
         return word_stem(word) in _VERBS and not word.endswith(("s", "ing"))
-    if tokens[at - 1] in _ARTICLES or tokens[at - 1] in _PREPOSITIONS:
-        return False
-    return word_stem(word) in _VERBS and (at > 1 or tokens[0] not in ("use", "prefer"))
+    is_object = tokens[at - 1] in _BEFORE_NOUNS or (at == 1 and tokens[0] in ("use", "prefer"))
+    return word_stem(word) in _VERBS and not is_object
