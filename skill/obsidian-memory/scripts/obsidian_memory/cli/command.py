@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping, Sequence
+
+from obsidian_memory.api import Memory
 from obsidian_memory.cli.options import DRY_RUN, JSON, ONE_VAULT
+from obsidian_memory.cli.parser import Arguments, Option
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
-    from typing import Any
-
-    from obsidian_memory.api import Memory
-    from obsidian_memory.cli.parser import Option
     from obsidian_memory.vault.edit import Outcome
 
-    Run = Callable[[Any, Memory], "Result"]
+    Run = Callable[[Arguments, Memory], "Result"]
 
 
 class Command:

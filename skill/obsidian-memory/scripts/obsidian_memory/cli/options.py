@@ -6,24 +6,20 @@ import os
 import sys
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 
-from obsidian_memory.cli.parser import Option
+from obsidian_memory.cli.parser import Arguments, Option
 from obsidian_memory.errors import Failure, Refused
 from obsidian_memory.markdown.dates import parse_date
 from obsidian_memory.markdown.text import decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import IO, Any
+    from typing import IO
 
-    from obsidian_memory.cli.parser import Arguments
     from obsidian_memory.operations.request import Shape
 
 MAX_INPUT_BYTES = 1_000_000
 # An agent writes such a file only to hand it over, and a host's allow rule can name it.
 REQUEST_SUFFIX = ".memory-request"
-
-
-option = Option
 
 
 def flag(name: str, meaning: str, dest: str = "") -> Option:
@@ -73,7 +69,7 @@ def read_words(words: list[str]) -> str:
     return _read(stdin()) if words == ["-"] else " ".join(words)
 
 
-def read_request(args: Any, shape: Shape) -> dict[str, object]:
+def read_request(args: Arguments, shape: Shape) -> dict[str, object]:
     """The request in `--file` or on stdin. It is not checked yet."""
     from obsidian_memory.cli.request_text import parse_request
 
