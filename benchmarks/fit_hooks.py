@@ -24,7 +24,7 @@ from timing import LAUNCHER
 
 sys.path.insert(0, str(LAUNCHER.parent))
 
-from obsidian_memory.index.store import read_index
+from obsidian_memory.index.store import VaultIndex
 from obsidian_memory.index.terms import Stemmer
 from obsidian_memory.search import orders
 from obsidian_memory.vault.context import Context
@@ -54,7 +54,7 @@ def touched(folder: Path, records: Sequence[Json], prompts: Sequence[str]) -> li
         return [{position[t.id]: t for t in orders.touches(db, prompt, ("1", []), stemmer)} for prompt in prompts]
 
     context = Context(str(folder), {"XDG_CACHE_HOME": str(folder / "cache")})
-    return read_index(Vault(str(folder / "vault"), context), query)[0]
+    return VaultIndex(Vault(str(folder / "vault"), context)).read(query)
 
 
 def sureness_examples(folder: Path, records: list[Json], tasks: list[Json], off_topic: list[str]) -> Iterator[Example]:

@@ -25,7 +25,7 @@ from timing import LAUNCHER
 
 sys.path.insert(0, str(LAUNCHER.parent))
 
-from obsidian_memory.index.store import read_index
+from obsidian_memory.index.store import VaultIndex
 from obsidian_memory.index.terms import Stemmer
 from obsidian_memory.search.evidence import SIGNS, WHOLE_SHARE, Match
 from obsidian_memory.search.lookup import Index, Scope
@@ -78,7 +78,7 @@ def ask_set(dataset: dict[str, Any], strangers: list[str]) -> list[Asked]:
         with tempfile.TemporaryDirectory() as temp:
             write_notes(Path(temp, "vault"), source["notes"].items())
             vault = Vault(str(Path(temp, "vault")), Context(temp, {"XDG_CACHE_HOME": str(Path(temp, "cache"))}))
-            asked += read_index(vault, partial(ask_all, queries, vault.context.today))[0]
+            asked += VaultIndex(vault).read(partial(ask_all, queries, vault.context.today))
     return asked
 
 

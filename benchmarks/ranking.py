@@ -26,6 +26,7 @@ from timing import LAUNCHER
 
 sys.path.insert(0, str(LAUNCHER.parent))
 
+from obsidian_memory.index.store import VaultIndex
 from obsidian_memory.operations.recall.answer import Answer, recall
 from obsidian_memory.search.lookup import Scope
 from obsidian_memory.vault.context import Context
@@ -67,9 +68,7 @@ def peer_rankings(notes: dict[str, str], questions: list[str]) -> list[list[str]
 
 
 def ask(vault: Vault, question: str, as_of: str = "") -> Answer:
-    scope = Scope()
-    scope.as_of = as_of
-    return recall([vault], [question], scope, DEPTH)
+    return recall([VaultIndex(vault)], [question], Scope(as_of=as_of), DEPTH)
 
 
 def outcomes(vault: Vault, source: dict[str, Any], opening: str) -> Iterable[Outcome]:

@@ -2,13 +2,14 @@
 
 import json
 import os
+import re
 import sqlite3
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import fake_token, read, snapshot, write_files
+from support import TODAY, fake_token, read, snapshot, write_files
 
 from obsidian_memory.errors import Failure
 from obsidian_memory.index import terms
@@ -207,3 +208,17 @@ def test_an_index_that_cannot_be_written_is_still_used(cli, vault, monkeypatch):
     write_files(vault, {"New.md": "Celadon glaze.\n"})
     assert memory.recall("celadon").hits[0].path == "New.md" and was_read == [str(vault / "New.md")]
     assert snapshot(cli.home) == before
+
+
+def test_a_large_vault_is_never_answered_from_before_its_last_change(cli, vault):
+    """Its index is searched while it is still being walked."""
+    write_files(vault, {f"memory/notes/Filler {number}.md": f"Spare part {number}.\n" for number in range(700)})
+    cli("remember", "The kiln fires at 1200 degrees", "--kind", "rule")
+    day, note = vault / "memory" / f"{TODAY}.md", vault / "memory" / "notes" / "Filler 3.md"
+    assert "1200" in cli("recall", "kiln").stdout
+    assert "1200" in cli("brief").stdout
+    for command, degrees in ((["recall", "kiln"], "1300"), (["brief"], "1400")):
+        day.write_text(re.sub(r"1\d00", degrees, day.read_text()))
+        assert re.findall(r"1\d00 degrees", cli(*command).stdout) == [f"{degrees} degrees"]
+    note.write_text("---\nprivate: true\n---\nSpare part 3, the glaze recipe.\n")
+    assert "Filler 3.md" not in [hit["path"].rpartition("/")[2] for hit in cli.json("recall", "spare part 3")["hits"]]

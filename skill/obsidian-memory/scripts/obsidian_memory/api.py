@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 
 from obsidian_memory.errors import Failure, Refused
+from obsidian_memory.markdown.note import named_note
 from obsidian_memory.vault.context import Context
 from obsidian_memory.vault.discover import MissingVault, find_vault, find_vaults, vault_root, vaults_in_reach
 from obsidian_memory.vault.git import repository_root
@@ -17,6 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
 
+    from obsidian_memory.index.store import VaultIndex
     from obsidian_memory.operations.brief import Brief
     from obsidian_memory.operations.closeout.shape import Request
     from obsidian_memory.operations.draft import Draft
@@ -44,6 +46,7 @@ class Memory:
     """The memory as seen from a folder, by default the current one, which tells the project and the vaults.
 
     `workspace` names one vault instead, and `use_global` picks the global one. `env` stands in for the environment.
+    `may_fork` lets a read walk a large vault in a second process, which only a program without threads should allow.
     Every call reads the clock and the notes afresh. One that cannot be done raises `Failure`, and changes nothing.
     """
 
@@ -54,21 +57,25 @@ class Memory:
         workspace: str | os.PathLike[str] | None = None,
         use_global: bool = False,
         env: Mapping[str, str] | None = None,
+        may_fork: bool = False,
     ) -> None:
         self.folder = os.getcwd() if folder is None else os.path.realpath(folder)
         self.workspace = None if workspace is None else os.fspath(workspace)
         self.use_global = use_global
         self.env = os.environ if env is None else env
+        self.may_fork = may_fork
 
     def brief(self, project: str = "", *, tokens: int = 600, unasked: bool = False, rules_only: bool = False) -> Brief:
         """Where things stand. Outside any known project it covers them all, unless `unasked`."""
+        context, vaults, warnings = self._reach()
+        indexes = self._indexes(vaults, is_surface_only=True)
+
         from obsidian_memory.index.repository import describe_sources
         from obsidian_memory.operations.brief import brief
 
-        context, vaults, warnings = self._reach()
         root = self._repository()
         sources = describe_sources(context, root) if root and not (project or rules_only) else ""
-        found = brief(vaults, project, tokens=tokens, unasked=unasked, rules_only=rules_only, sources=sources)
+        found = brief(indexes, project, tokens=tokens, unasked=unasked, rules_only=rules_only, sources=sources)
         found.warnings[:0] = warnings
         return found
 
@@ -85,24 +92,23 @@ class Memory:
         limit: int = 10,
     ) -> Answer:
         """The records that answer a question, best first. With a filter and no question, those that pass it."""
-        from obsidian_memory.markdown.note import named_note
-        from obsidian_memory.operations.recall.answer import cited_path, recall
-        from obsidian_memory.search.lookup import Scope
-
-        scope = Scope()
-        scope.project, scope.type, scope.tag = named_note(project), type.strip(), tag.strip()
-        scope.since, scope.until, scope.as_of = map(_iso_date, (since, until, as_of))
-        scope.file = file and cited_path(file, self.context())
-        if not phrasings and not scope.is_filtered:
+        if not any((phrasings, file, project, type.strip(), tag.strip(), since, until)):
             raise Failure(
                 "there is no question.", 'Give one, as in "why did we drop Redis", or a filter such as a file.'
             )
+        dates = [*map(_iso_date, (since, until, as_of))]
         warnings: list[str] = []
         context, root = self.context(), self._repository()
         # The repository answers even for someone who has no vault.
         vaults = vaults_in_reach(context, warnings) if root else self.vaults(warnings)
         warnings += [warning for vault in vaults for warning in vault.warnings()] if root else []
-        answer = recall(vaults, phrasings, scope, limit, repository=Vault(root, context) if root else None)
+        indexes = self._indexes(vaults)
+
+        from obsidian_memory.operations.recall.answer import cited_path, recall
+        from obsidian_memory.search.lookup import Scope
+
+        scope = Scope(named_note(project), type.strip(), tag.strip(), file and cited_path(file, context), *dates)
+        answer = recall(indexes, phrasings, scope, limit, Vault(root, context) if root else None)
         answer.warnings[:0] = warnings
         return answer
 
@@ -353,6 +359,15 @@ class Memory:
     def _is_named(self) -> bool:
         return self.workspace is not None or self.use_global
 
+    def _indexes(self, vaults: list[Vault], is_surface_only: bool = False) -> list[VaultIndex]:
+        """Call it before importing what reads them, so that a large vault is walked meanwhile."""
+        from obsidian_memory.index.store import VaultIndex
+
+        indexes = [VaultIndex(vault, is_surface_only=is_surface_only) for vault in vaults]
+        for index in indexes if self.may_fork else ():
+            index.start_scan()
+        return indexes
+
     def _repository(self) -> str | None:
         """The top of the repository that is a source too. There is none when one vault is named."""
         return None if self._is_named else repository_root(self.folder)
@@ -399,6 +414,11 @@ def _close_out_here(vault: Vault, request: Request, is_named: bool, dry_run: boo
         if files:
             clear_changed_files(vault.context)
     return done
+
+
+def default_limit(phrasings: Sequence[str], kind: str) -> int:
+    """The rules in force and the open loops are short, and are wanted whole."""
+    return 100 if not phrasings and kind.strip().lower() in ("rule", "loop") else 10
 
 
 def _iso_date(typed: str) -> str:

@@ -42,6 +42,10 @@ class Cache:
         self._schema = schema
         self._version = zlib.crc32(repr((VERSION, schema, revision)).encode()) >> 1 or 1
 
+    def is_waiting(self) -> bool:
+        """Whether `is_fresh` would have to wait. The query is then run first, and again if the cache was stale."""
+        return False
+
     def is_fresh(self, db: sqlite3.Connection) -> bool:
         raise NotImplementedError
 
@@ -50,7 +54,7 @@ class Cache:
         raise NotImplementedError
 
     def read(self, query: Callable[[sqlite3.Connection], T], to_write: bool = False) -> T:
-        """Run a query, which is run again if damage shows midway. With `to_write`, it may change the tables."""
+        """Run a query. It may be run again, as when damage shows midway. With `to_write`, it may change the tables."""
         for _ in range(2):
             try:
                 return self._read(self._path, self._can_write(), query, to_write)
@@ -73,8 +77,10 @@ class Cache:
     def _read(self, path: str, can_write: bool, query: Callable[[sqlite3.Connection], T], to_write: bool) -> T:
         with closing(_connect(path)) as db:
             db.execute("BEGIN")
-            if not to_write and self._is_built(db) and self.is_fresh(db):
-                return query(db)
+            if not to_write and self._is_built(db):
+                early = [query(db)] if self.is_waiting() else []
+                if self.is_fresh(db):
+                    return early[0] if early else query(db)
             db.execute("COMMIT")
             if can_write:
                 return self._update_and_read(db, query, to_write)

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from heapq import merge
 from itertools import islice
 from operator import attrgetter
 
-from obsidian_memory.index.store import SELECTED, Part, read_index
+from obsidian_memory.index.store import SELECTED, Part, VaultIndex
 from obsidian_memory.markdown.resolver import Resolver, fold, link_name
 from obsidian_memory.model.records import RULE_KINDS, SUPERSEDED_BY, SUPERSEDES, Claim, Record, share_scope
 from obsidian_memory.model.standing import Standing, last_copies
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import is_inside
 from obsidian_memory.vault.git import read_head, repository_root
-from obsidian_memory.vault.scan import Scan
+from obsidian_memory.vault.project import projects_in_force
 from obsidian_memory.vault.vault import Vault
 
 TYPE_CHECKING = False
@@ -238,19 +239,26 @@ def _is_later(record: Record, other: Record) -> bool:
     return record.note_type == "day" and record.path == other.path and record.line > other.line and not record.at[11:]
 
 
-def disputers_in(vault: Vault, facts: Sequence[Record], projects: Sequence[str], as_of: str = "") -> list[Part]:
-    """A vault's current facts, of these projects or of none, that may contradict earlier ones from another vault."""
+def disputes_across(
+    indexes: Sequence[VaultIndex], facts: Sequence[tuple[str, Record]], as_of: str = ""
+) -> list[tuple[int, Vault, Part]]:
+    """Of current facts, each given with its vault's root, those that a later fact in another vault may contradict.
 
-    def query(db: sqlite3.Connection) -> list[Part]:
-        catalog, scope = Catalog(db, vault.context.today, as_of), {"", *map(fold, projects)}
-        newer = {(each.path, each.line) for fact in facts for each in catalog.standing.disputers(fact)}
-        found = (catalog.where("path = ? AND line = ? AND type = 'fact' AND is_searched", *place) for place in newer)
-        return [part for parts in found for part in parts if fold(part.project) in scope]
+    Each comes as its place in the list, with that vault and that later fact, which is this project's or of none.
+    A repository's vault may have been started after the user's own had a fact on the same matter.
+    """
 
-    return read_index(vault, query, Scan(vault.root, with_views=False, is_surface_only=True))[0] if facts else []
+    def query(vault: Vault, db: sqlite3.Connection) -> list[tuple[int, Vault, Part]]:
+        standing, scope = Catalog(db, vault.context.today, as_of).standing, {"", *map(fold, projects_in_force(vault))}
+        older = ((place, fact) for place, (root, fact) in enumerate(facts) if root != vault.root)
+        later = ((place, new) for place, fact in older for new in standing.disputers(fact) if isinstance(new, Part))
+        return [(place, vault, new) for place, new in later if new.is_searched and fold(new.project) in scope]
+
+    others = (index for index in indexes if any(root != index.vault.root for root, _ in facts))
+    return [found for index in others for found in index.read(partial(query, index.vault))]
 
 
-def reader_branch(vault: Vault, folder: str | None = None) -> str:
-    """The branch checked out around a folder. It is "" for a vault that is checked out with it."""
-    root = repository_root(folder or vault.context.cwd)
+def reader_branch(vault: Vault) -> str:
+    """The branch checked out around the current folder. It is "" for a vault that is checked out with it."""
+    root = repository_root(vault.context.cwd)
     return "" if not root or is_inside(vault.root, root) else read_head(root)[0] or "HEAD"

@@ -14,6 +14,7 @@ from obsidian_memory.model.records import Record
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.obsidian_settings import excluded_files, is_excluded
 from obsidian_memory.vault.scan import UNSETTLED, Scan
+from obsidian_memory.vault.scan_ahead import ScanAhead, pays_off
 from obsidian_memory.vault.vault import Vault, read_within_limit
 
 TYPE_CHECKING = False
@@ -101,11 +102,8 @@ class Part(Record):
 def read_index(
     vault: Vault, query: Callable[[sqlite3.Connection], T], scan: Scan | None = None, to_write: bool = False
 ) -> tuple[T, list[str]]:
-    """Bring a vault's index up to date and run a query. Also returns the files that could not be searched."""
-    scan = scan or Scan(vault.root, with_views=False)
-    result = _VaultCache(vault, scan).read(query, to_write)
-    missed = [*scan.unreadable, *scan.withheld, *(path for path in scan.placeholders if path.lower().endswith(".md"))]
-    return result, sorted(filter(searched_in(vault), missed)) if missed else []
+    index = VaultIndex(vault, scan)
+    return index.read(query, to_write), index.missed()
 
 
 def searched_in(vault: Vault) -> Callable[[str], bool]:
@@ -146,20 +144,49 @@ def _store_folder(db: sqlite3.Connection, folder: str, stamps: dict[str, int]) -
         db.execute("INSERT INTO folders VALUES (?, ?, ?)", row)
 
 
-class _VaultCache(Cache):
-    """Knows each note's stamp, a folder at a time, because comparing whole folders is cheap."""
+class VaultIndex(Cache):
+    """A vault's index as of one scan, which is made when it is first needed unless `start_scan` has begun it.
 
-    def __init__(self, vault: Vault, scan: Scan) -> None:
-        self._vault = vault
+    It knows each note's stamp, a folder at a time, because comparing whole folders is cheap.
+    """
+
+    def __init__(self, vault: Vault, scan: Scan | None = None, is_surface_only: bool = False) -> None:
+        self.vault = vault
+        self._is_surface_only = is_surface_only
         self._scan = scan
+        self._ahead: ScanAhead | None = None
         self._done: set[str] = set()
         super().__init__(vault.context, vault.root, "index", [_FOLDERS, *SCHEMA], repr(excluded_files(vault)))
+
+    def start_scan(self) -> None:
+        """This may fork, so it is for a process with no other thread."""
+        if pays_off(self.vault.file("memory" * self._is_surface_only)):
+            self._ahead = ScanAhead(self.vault.root, self._is_surface_only)
+
+    @property
+    def scan(self) -> Scan:
+        if not self._scan:
+            self._scan = self._ahead.result() if self._ahead else Scan(self.vault.root, False, self._is_surface_only)
+        return self._scan
+
+    def missed(self) -> list[str]:
+        """After a read: the files that could not be searched."""
+        scan = self.scan
+        paths = [
+            *scan.unreadable,
+            *scan.withheld,
+            *(path for path in scan.placeholders if path.lower().endswith(".md")),
+        ]
+        return sorted(filter(searched_in(self.vault), paths)) if paths else []
+
+    def is_waiting(self) -> bool:
+        return bool(self._ahead) and not self._scan
 
     def is_fresh(self, db: sqlite3.Connection) -> bool:
         return not self._differing_folders(db)
 
     def update(self, db: sqlite3.Connection) -> bool:
-        scan = self._scan
+        scan = self.scan
         known = {folder: _stamps(*row) for folder, row in self._differing_folders(db).items()}
         if not known:
             return True
@@ -184,7 +211,7 @@ class _VaultCache(Cache):
             from obsidian_memory.index import writing
 
             scan.withheld.update(writing.named_with_secrets(paths))
-            failed = writing.update(db, self._vault, scan, [path for path in paths if path not in scan.withheld], gone)
+            failed = writing.update(db, self.vault, scan, [path for path in paths if path not in scan.withheld], gone)
             scan.unreadable += sorted(failed.difference(scan.unreadable))
         for folder, name, stamp in step:
             if folder + name not in scan.withheld:
@@ -198,17 +225,17 @@ class _VaultCache(Cache):
         """A note that we wrote, or that git or an editor only touched, need not be parsed again."""
         try:
             row = db.execute("SELECT text FROM notes JOIN sources USING (id) WHERE path = ?", (path,)).fetchone()
-            return bool(row) and row[0] == source_text(path, read_within_limit(self._vault.file(path)))
+            return bool(row) and row[0] == source_text(path, read_within_limit(self.vault.file(path)))
         except (OSError, UnicodeEncodeError):
             return False
 
     def _differing_folders(self, db: sqlite3.Connection) -> dict[str, tuple[bytes, bytes]]:
         """What is stored for each folder that is not as the scan found it."""
         query = "SELECT * FROM folders"
-        if self._scan.is_surface_only:
+        if self.scan.is_surface_only:
             query += " WHERE path = x'' OR path BETWEEN CAST('memory/' AS BLOB) AND CAST('memory/' || x'ff' AS BLOB)"
         stored = {os.fsdecode(path): (names, stamps) for path, names, stamps in db.execute(query)}
-        for folder, (names, stamps) in self._scan.folders.items():
+        for folder, (names, stamps) in self.scan.folders.items():
             known = stored.setdefault(folder, (b"", b""))
             if known == (os.fsencode("/".join(names)), stamps.tobytes()) and UNSETTLED not in stamps:
                 del stored[folder]
@@ -218,4 +245,4 @@ class _VaultCache(Cache):
         """Those of the first release hold notes' text, which nothing would update when a note turns private."""
         for name in ("search", "catalog", "doctor", "doctor-all"):
             with suppress(OSError):
-                os.remove(os.path.join(cache_folder(self._vault.context, self._vault.root), f"{name}.sqlite"))
+                os.remove(os.path.join(cache_folder(self.vault.context, self.vault.root), f"{name}.sqlite"))

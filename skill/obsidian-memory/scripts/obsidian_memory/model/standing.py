@@ -230,18 +230,3 @@ def last_copies(records: Iterable[R]) -> Iterator[R]:
         # Equal boxes on one page stand under different headings, so each is a piece of work.
         if first is record or (record.type == "loop" and (first.path, first.at) == (record.path, record.at)):
             yield record
-
-
-def disputes_between(facts: Sequence[tuple[object, Record]]) -> list[tuple[int, int]]:
-    """Of current facts, each with its vault: the places of an older and a newer that may contradict across vaults."""
-    pairs = [
-        (old, new)
-        for old, (vault, older) in enumerate(facts)
-        for new, (other, newer) in enumerate(facts)
-        if vault != other and older.at < newer.at and older.key != newer.key
-    ]
-    if not pairs:
-        return []
-    from obsidian_memory.model.conflicts import may_contradict
-
-    return [(old, new) for old, new in pairs if may_contradict(facts[old][1].title, facts[new][1].title)]

@@ -7,8 +7,8 @@ import re
 from itertools import accumulate, chain, islice
 
 from obsidian_memory.errors import Failure
-from obsidian_memory.index.catalog import Catalog, reader_branch
-from obsidian_memory.index.store import read_index
+from obsidian_memory.index.catalog import Catalog, disputes_across, reader_branch
+from obsidian_memory.index.store import VaultIndex
 from obsidian_memory.markdown.note import RETIRED, Note, as_typed
 from obsidian_memory.markdown.sections import section_items
 from obsidian_memory.markdown.text import shorten
@@ -16,7 +16,7 @@ from obsidian_memory.markdown.wording import spellings
 from obsidian_memory.model.facts import DEFAULT_IMPORTANCE, RAW_KINDS
 from obsidian_memory.model.records import RULE_KINDS, Record
 from obsidian_memory.model.scratch import interrupted
-from obsidian_memory.model.standing import disputes_between, last_copies
+from obsidian_memory.model.standing import last_copies
 from obsidian_memory.operations.budget import Listing, fill
 from obsidian_memory.operations.data_block import fence
 from obsidian_memory.vault import layout
@@ -64,7 +64,7 @@ class Brief:
 
 
 def brief(
-    vaults: Sequence[Vault],
+    indexes: Sequence[VaultIndex],
     project: str = "",
     *,
     tokens: int = DEFAULT_TOKENS,
@@ -73,11 +73,12 @@ def brief(
     sources: str = "",
 ) -> Brief:
     """In a folder that is no project it covers them all, unless `unasked`. `sources` is what the repository offers."""
+    vaults = [index.vault for index in indexes]
     result = Brief(vaults)
     scopes = _named(vaults, project) if project else [projects_in_force(vault, may_run_git=True) for vault in vaults]
     covers_all = not any(scopes) and not unasked and not _is_in_project(vaults)
     readers = [
-        _Reader(vault, None if covers_all else scope, tokens, rules_only) for vault, scope in zip(vaults, scopes)
+        _Reader(index, None if covers_all else scope, tokens, rules_only) for index, scope in zip(indexes, scopes)
     ]
     for reader in readers:
         result.warnings += reader.read()
@@ -120,13 +121,22 @@ def rules_left_out(catalog: Catalog, project: str) -> list[Record]:
 def _join_disputes(readers: list[_Reader]) -> None:
     """An older fact goes onto the line of a newer one in the other vault that may contradict it."""
     places = [(lines, line) for reader in readers for lines in reader.lines.values() for line in lines if lines[line]]
-    facts = [given for lines, line in places if (given := lines[line])]
-    for old, new in dict(disputes_between(facts)).items():
-        (old_lines, old_line), (lines, line) = places[old], places[new]
-        if line in lines and old_lines.pop(old_line, None):
-            joined = f"{line} (earlier, and perhaps outdated: {old_line[2:]})"
-            for other in list(lines):
-                lines[joined if other == line else other] = lines.pop(other)
+    facts = [(given[0].root, given[1]) for lines, line in places if (given := lines[line])]
+    for place, vault, newer in disputes_across([reader.index for reader in readers], facts):
+        lines, old = places[place]
+        if old in lines:
+            new = next(reader for reader in readers if reader.vault is vault).line(newer, _LONG_LINE)
+            for (others, line), (root, fact) in zip(places, facts):
+                if (root, fact.identity) == (vault.root, newer.identity):
+                    others.pop(line, None)
+            for line, given in [*lines.items()]:
+                del lines[line]
+                lines.update({_with_earlier(new, [old]): (vault, newer)} if line == old else {line: given})
+
+
+def _with_earlier(line: str, older: list[str]) -> str:
+    earlier = "; ".join(old[2:] for old in older[:_EARLIER_FACTS])
+    return f"{line} (earlier, and perhaps outdated: {earlier})" if older else line
 
 
 def _fit(listings: dict[str, Listing], budget: int, rules_only: bool) -> None:
@@ -165,9 +175,10 @@ def _emptiness(readers: list[_Reader], has_sources: bool) -> str:
 class _Reader:
     """One vault, seen from some projects or, with `projects` None, from all of them. Each line may have its record."""
 
-    def __init__(self, vault: Vault, projects: list[str] | None, tokens: int, rules_only: bool) -> None:
-        self.vault = vault
-        self.lines: dict[str, dict[str, tuple[Vault, Record] | None]] = {name: {} for name in _LISTINGS}
+    def __init__(self, index: VaultIndex, projects: list[str] | None, tokens: int, rules_only: bool) -> None:
+        self.index = index
+        self.vault = vault = index.vault
+        self.lines: dict[str, dict[str, tuple[Vault, Record] | None]] = {}
         self.totals: dict[str, int] = {}
         self.other_projects: list[str] = []
         self.has_records = self.has_other_notes = False
@@ -179,10 +190,10 @@ class _Reader:
 
     def read(self) -> list[str]:
         """Returns the warnings."""
-        scan = Scan(self.vault.root, with_views=False, is_surface_only=True)
-        _, missed = read_index(self.vault, self._read, scan)
+        self.index.read(self._read)
+        scan = self.index.scan
         self.has_other_notes = scan.has_other_notes
-        named = [path for path in missed if layout.is_surface(path)][:3]
+        named = [path for path in self.index.missed() if layout.is_surface(path)][:3]
         return _masked([f"the brief is incomplete: {path}{self._why_unread(path, scan)}" for path in named])
 
     def _why_unread(self, path: str, scan: Scan) -> str:
@@ -202,6 +213,8 @@ class _Reader:
         return _masked(lines + ([f"Terms: {shorten(', '.join(terms), _LINE)}"] if terms else []))
 
     def _read(self, db: Connection) -> None:
+        """It starts afresh, because a first run may have read an index that proved stale."""
+        self.lines, self.other_projects, self.has_records = {name: {} for name in _LISTINGS}, [], False
         catalog = Catalog(db, self.vault.context.today, branch=self._branch)
         standing = catalog.standing
         scope = None if self._projects is None else [*self._projects, ""]
@@ -216,9 +229,9 @@ class _Reader:
             for state in states:
                 # After a merge, neither state is the project's alone.
                 dated = ", ".join(filter(None, [state.date, state.branch])) if len(states) > 1 else ""
-                self.lines["project"][self._line(state, _LONG_LINE if scope else _LINE, dated)] = None
+                self.lines["project"][self.line(state, _LONG_LINE if scope else _LINE, dated)] = None
         first = [catalog.holding("loop", own) for own in ([projects[:1], projects[1:]] if scope else [projects])]
-        self.lines["open_loops"] = dict.fromkeys(map(self._line, islice(chain(*first), 3 * self._most)))
+        self.lines["open_loops"] = dict.fromkeys(map(self.line, islice(chain(*first), 3 * self._most)))
         self.totals["open_loops"] = catalog.count_loops(projects)
         plain = f"kind NOT IN {(*RULE_KINDS, *RAW_KINDS, 'profile')}"
         facts = (
@@ -229,13 +242,13 @@ class _Reader:
         profile = sorted(catalog.holding("fact", scope, "kind = 'profile'"), key=lambda fact: fact.line)
         self._add_facts("profile", catalog, sorted(profile, key=lambda fact: fact.at, reverse=True))
         for decision in self._first(catalog, catalog.of_type("decision", scope)):
-            self.lines["decisions"][self._line(decision)] = None
+            self.lines["decisions"][self.line(decision)] = None
         days = catalog.where("type = 'day' AND path GLOB 'memory/*'" + " AND project = ''" * bool(scope))
         tasks = [*self._first(catalog, catalog.of_type("task", scope)), *self._first(catalog, days)]
         # Headings that differ only in a number or a time say one thing.
         distinct = {re.sub(r"\d", "", task.title + task.text): task for task in sorted(tasks, key=lambda task: task.at)}
         for task in sorted(distinct.values(), key=lambda task: task.at, reverse=True)[:_RECENT_TASKS]:
-            self.lines["recent"][self._line(task, start=f"{task.date} ")] = None
+            self.lines["recent"][self.line(task, start=f"{task.date} ")] = None
         if not any(self.lines.values()):
             self.other_projects = [name for name in known or catalog.projects() if name not in (*projects, "")]
             self.has_records = any(catalog.where(f"path GLOB 'memory/*' AND path != '{layout.MARKER}'"))
@@ -261,12 +274,11 @@ class _Reader:
             lead = next(iter(catalog.standing.disputers(fact)), fact)
             groups.setdefault(lead.identity, [lead]).extend([fact] * (lead is not fact))
         for lead, *older in groups.values():
-            earlier = "; ".join(self._line(fact, limit)[2:] for fact in older[:_EARLIER_FACTS])
-            line = self._line(lead, limit) + (f" (earlier, and perhaps outdated: {earlier})" if older else "")
+            line = _with_earlier(self.line(lead, limit), [self.line(fact, limit) for fact in older])
             self.lines[name][line] = (self.vault, lead)
         self.totals[name] = len(groups) + len(facts) - len(fitting)
 
-    def _line(self, record: Record, limit: int = _LINE, label: str = "", start: str = "") -> str:
+    def line(self, record: Record, limit: int = _LINE, label: str = "", start: str = "") -> str:
         is_own = record.project.casefold() in ("", *(name.casefold() for name in (self._projects or ())[:1]))
         owner = "" if is_own else f"{shorten(record.project, 40)}: "
         label = label or (f"on {record.branch}" if record.is_of_other_branch(self._branch) else "")
@@ -279,7 +291,7 @@ class _Reader:
         state, buffer = (self._scratch(path) for path in (layout.STATE, layout.BUFFER))
         lines = interrupted(self.vault.context, state, buffer, self._projects)
         records = (Record(type="state", path=layout.STATE, text=words, project=project) for words, project in lines)
-        return [self._line(record, _LONG_LINE) for record in records if not catalog.standing.is_private(record)]
+        return [self.line(record, _LONG_LINE) for record in records if not catalog.standing.is_private(record)]
 
     def _scratch(self, path: str) -> str:
         """A working file without its secrets; "" when it is missing, private, unreadable or has no list in it."""

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from obsidian_memory.errors import Refused
 from obsidian_memory.index.catalog import ON_SURFACE, Catalog
-from obsidian_memory.index.store import Part, read_index
+from obsidian_memory.index.store import Part, VaultIndex
 from obsidian_memory.markdown.note import named_note
 from obsidian_memory.markdown.text import shorten
 from obsidian_memory.markdown.titles import content_sequence, resembles, title_key
@@ -27,7 +27,7 @@ def find_record(vaults: Sequence[Vault], handle: str, projects: Sequence[str]) -
     found = []
     for vault, project in zip(vaults, projects):
         today, typed = vault.context.today, handle.strip().removeprefix(vault.file(""))
-        rows, _ = read_index(vault, lambda db: fitting(Catalog(db, today), typed, project))  # noqa: B023
+        rows = VaultIndex(vault).read(lambda db: fitting(Catalog(db, today), typed, project))  # noqa: B023
         found += [(rank, vault, record) for rank, record in rows]
     record = the_one(handle, [(rank, record) for rank, _, record in found])
     return next(vault for _, vault, other in found if other is record), record

@@ -8,7 +8,7 @@ from sqlite3 import Connection
 from typing import Any
 
 from obsidian_memory.index.catalog import Catalog
-from obsidian_memory.index.store import read_index
+from obsidian_memory.index.store import VaultIndex
 from obsidian_memory.markdown.text import shorten
 from obsidian_memory.model.conflicts import subject_terms
 from obsidian_memory.model.days import labelled
@@ -23,7 +23,6 @@ from obsidian_memory.operations.projects import ensure_project, find_project
 from obsidian_memory.operations.request import map_strings
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.project import Place, current_project
-from obsidian_memory.vault.scan import Scan
 from obsidian_memory.vault.vault import Vault
 
 # Each has the keys of a closeout's fact. Its `supersedes` has become the records that those handles name.
@@ -135,7 +134,7 @@ def disputed_elsewhere(vault: Vault, facts: Facts) -> list[Record]:
         new = (fact.but(project=project or "\0", terms=" ".join(subject_terms(fact.title))) for fact in said)
         return [old for fact in new for old in standing.disputed_by(fact)]
 
-    return read_index(vault, query, Scan(vault.root, with_views=False, is_surface_only=True))[0]
+    return VaultIndex(vault, is_surface_only=True).read(query)
 
 
 def forget(draft: Draft, records: list[Record], where: Place | None) -> None:

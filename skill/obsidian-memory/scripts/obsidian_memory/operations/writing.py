@@ -6,7 +6,7 @@ from collections.abc import Callable
 from sqlite3 import Connection
 
 from obsidian_memory.errors import Refused
-from obsidian_memory.index.store import distrust, read_index
+from obsidian_memory.index.store import VaultIndex, distrust
 from obsidian_memory.operations.draft import Draft
 from obsidian_memory.operations.upgrade import needs_upgrade, upgrade
 from obsidian_memory.operations.views.rebuild import rebuild_views
@@ -61,4 +61,4 @@ def with_draft(edit: Edit, plan: Callable[[Draft], object], will_land: bool = Fa
         else:
             db.execute("ROLLBACK")
 
-    read_index(edit.vault, run, scan, to_write=True)
+    VaultIndex(edit.vault, scan).read(run, to_write=True)

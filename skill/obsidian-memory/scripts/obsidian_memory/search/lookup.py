@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
+from collections import namedtuple
 
 from obsidian_memory.index.store import SELECTED, Part
 from obsidian_memory.index.terms import Stemmer, unspaced
@@ -23,19 +24,13 @@ _MOST_WORDS_READ = 200_000
 _LAST_CHARACTER = "\U0010ffff"
 
 
-class Scope:
+class Scope(namedtuple("Scope", "project type tag file since until as_of", defaults=("", "", "", "", "", "", ""))):
     """An empty value sets no limit. Dates are ISO; `as_of` keeps undated notes, while `since` and `until` do not.
 
     `file` is a path from a repository's root.
     """
 
-    def __init__(self) -> None:
-        self.project = self.type = self.tag = self.file = ""
-        self.as_of = self.since = self.until = ""
-
-    @property
-    def is_filtered(self) -> bool:
-        return any((self.project, self.type, self.tag, self.file, self.since, self.until))
+    __slots__ = ()
 
     def condition(self) -> tuple[str, list[str]]:
         """SQL over the table of parts, and its values."""

@@ -6,6 +6,7 @@ import json
 from typing import Any, NamedTuple
 
 from obsidian_memory.errors import Failure, Refused
+from obsidian_memory.index.store import VaultIndex
 from obsidian_memory.markdown.note import named_note
 from obsidian_memory.markdown.resolver import Resolver
 from obsidian_memory.markdown.text import read_text
@@ -61,9 +62,7 @@ def evaluate(vault: Vault, file: str | None, top: int) -> tuple[list[Verdict], l
     resolver = Resolver(Scan(vault.root).notes())
     verdicts, warnings = [], []
     for case in cases:
-        scope = Scope()
-        scope.as_of = case.get("as_of", "")
-        answer = recall([vault], [case["question"]], scope, max(top, _HITS))
+        answer = recall([VaultIndex(vault)], [case["question"]], Scope(as_of=case.get("as_of", "")), max(top, _HITS))
         verdicts.append(_judge(case, answer, resolver, top))
         warnings += answer.warnings
     return verdicts, [*vault.warnings(), *dict.fromkeys(warnings)]

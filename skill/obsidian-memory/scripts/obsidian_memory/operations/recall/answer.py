@@ -5,16 +5,15 @@ from __future__ import annotations
 import os
 from contextlib import closing
 
-from obsidian_memory.index.catalog import Catalog, disputers_in, reader_branch
+from obsidian_memory.index.catalog import Catalog, disputes_across, reader_branch
 from obsidian_memory.index.repository import moved, read_repository, renames, replaced_documents
-from obsidian_memory.index.store import Part, read_index
+from obsidian_memory.index.store import Part, VaultIndex
 from obsidian_memory.index.terms import Stemmer, cjk_count
 from obsidian_memory.markdown.note import as_typed
 from obsidian_memory.markdown.resolver import fold
 from obsidian_memory.markdown.text import counted, shorten
 from obsidian_memory.markdown.wording import spellings, word
 from obsidian_memory.model.records import Record
-from obsidian_memory.model.standing import disputes_between
 from obsidian_memory.operations.recall.candidates import Candidate, Candidates, age_in_days
 from obsidian_memory.search.evidence import HIGH, LEVELS, MEDIUM, NONE, Match
 from obsidian_memory.search.excerpts import Excerpt, excerpt, visible
@@ -82,6 +81,10 @@ class Hit:
         self.missing_files: list[str] = []
 
 
+# Documents of the repository, each with the records that replace it.
+_Replaced = list[tuple[Hit, list[Record]]]
+
+
 def _handles(records: Sequence[Record]) -> list[str]:
     paths = (getattr(record, "shown_path", record.path) for record in records)
     return [f"{path}:{record.line}" if record.is_line else path for path, record in zip(paths, records)]
@@ -102,62 +105,59 @@ class Answer:
 
 
 def recall(
-    vaults: Sequence[Vault],
-    phrasings: Sequence[str],
-    scope: Scope | None = None,
-    limit: int = 10,
-    folder: str | None = None,
-    repository: Vault | None = None,
+    indexes: Sequence[VaultIndex], phrasings: Sequence[str], scope: Scope, limit: int, repository: Vault | None = None
 ) -> Answer:
-    """Without a phrasing, lists the notes in scope. `folder`, by default the current one, tells the project.
+    """Without a phrasing, lists the notes in scope.
 
     `repository` is the top folder of the one whose documents and commits are searched too.
     """
     hits: list[Hit] = []
     warnings: list[str] = []
-    matched, sample = 0, ""
-    scope = scope or Scope()
+    matched, vaults = 0, [index.vault for index in indexes]
     context = (repository or vaults[0]).context
-    day, folder = scope.as_of or context.today, folder or context.cwd
     texts = dict.fromkeys(text for phrasing in phrasings[:MAX_PHRASINGS] for text in with_error_lines(phrasing))
     with closing(Stemmer()) as stemmer:
-        questions = [Question(text, day, stemmer) for text in texts]
-        searches = [_Search(vault, questions, scope, limit, folder, stemmer) for vault in vaults]
+        questions = [Question(text, scope.as_of or context.today, stemmer) for text in texts]
+        searches = [_Search(vault, questions, scope, limit, stemmer) for vault in vaults]
         own = {"", *(fold(project) for search in searches for project in search.projects)}
         history = None
         if repository and fold(scope.project) in own and scope.type.lower() not in _LISTED:
-            history = _RepositorySearch(repository, questions, scope, limit, folder, stemmer)
-            (hits, matched), warnings = read_repository(context, repository.root, history.run)
-        for vault, search in zip(vaults, searches):
+            history = _RepositorySearch(repository, questions, scope, limit, stemmer)
+            (hits, matched, _), warnings = read_repository(context, repository.root, history.run)
+        for index, search in zip(indexes, searches):
             if history:
                 search.renamed, search.documents = history.renamed, history.documents
-            (found, count), missed = read_index(vault, search.run)
+            found, count, replaced = index.read(search.run)
+            for old, successors in replaced:
+                old.status, old.current, old.replaced_by = "superseded", False, _handles(successors)
             hits += found
             matched += count
-            sample += search.sample
-            warnings += [_incomplete(vault, missed)] if missed else []
-    sample = sample or (history.sample if history else "")
-    for search in searches if questions else ():
-        hits += search.disputing(hits)
-    _lift_across_vaults([hit for hit in hits if hit.type == "fact" and hit.current])
+            warnings += [_incomplete(index.vault, missed)] if (missed := index.missed()) else []
+    _lift_across_vaults(indexes, hits, scope.as_of)
     hits.sort(key=lambda hit: -hit.score)
     # A preference may stand in both vaults.
     first = {hit.record.identity if hit.record.is_line and questions else id(hit): hit for hit in reversed(hits)}
     hits = [hit for hit in hits if hit in first.values()][:limit]
     answer = Answer(hits, max(0, matched - len(hits)), warnings + _near_names(vaults, scope.project, hits))
+    sample = "".join(search.sample for search in searches) or (history.sample if history else "")
     if questions and sample and answer.coverage in LEVELS[:MEDIUM]:
         script = _script(sample)
         answer.other_script = script if all(_script(question.text) != script for question in questions) else ""
     return answer
 
 
-def _lift_across_vaults(facts: list[Hit]) -> None:
-    """A repository's vault may have been started after the user's own had a fact on the same matter."""
-    pairs = disputes_between([(hit.vault.root, hit.record) for hit in facts])
-    for old, new in ((facts[old], facts[new]) for old, new in pairs):
-        if new.project.casefold() in ("", old.project.casefold()) or not old.project:
-            old.status, old.disputed_by = "disputed", [*old.disputed_by, *_handles([new.record])]
-            new.score, new.coverage = max(new.score, old.score + 0.01), max(new.coverage, old.coverage)
+def _lift_across_vaults(indexes: Sequence[VaultIndex], hits: list[Hit], as_of: str) -> None:
+    """Put a fact that may contradict one from another vault just above it, adding it if need be."""
+    facts = [hit for hit in hits if hit.type == "fact" and hit.current]
+    known = {(hit.vault.root, hit.record.identity): hit for hit in facts}
+    for place, vault, part in disputes_across(indexes, [(hit.vault.root, hit.record) for hit in facts], as_of):
+        if (vault.root, part.identity) not in known:
+            hits.append(Hit(vault, Candidate(part, part.status, False), Excerpt(part.title, part.line, "")))
+            hits[-1].is_other_branch = part.is_of_other_branch(reader_branch(vault))
+            known[vault.root, part.identity] = hits[-1]
+        old, new = facts[place], known[vault.root, part.identity]
+        old.status, old.disputed_by = "disputed", [*old.disputed_by, *_handles([part])]
+        new.score, new.coverage = max(new.score, old.score + 0.01), max(new.coverage, old.coverage)
 
 
 def default_limit(phrasings: Sequence[str], kind: str) -> int:
@@ -179,24 +179,22 @@ def _script(text: str) -> str:
 class _Search:
     """The search of one vault."""
 
-    def __init__(
-        self, vault: Vault, questions: list[Question], scope: Scope, limit: int, folder: str, stemmer: Stemmer
-    ) -> None:
+    def __init__(self, vault: Vault, questions: list[Question], scope: Scope, limit: int, stemmer: Stemmer) -> None:
         self.vault = vault
         self.questions = questions
         self.limit = limit
         self.stemmer = stemmer
-        self.repository = repository_root(folder)
-        self.projects = projects_in_force(vault, folder)
-        self.branch = reader_branch(vault, folder)
+        self.repository = repository_root(vault.context.cwd)
+        self.projects = projects_in_force(vault)
+        self.branch = reader_branch(vault)
         self.scope = scope
         self.sample = ""
         # What the search of the repository has found: the renamed files, and the documents that answer, by path.
         self.renamed: dict[str, str] = {}
         self.documents: dict[str, Hit] = {}
 
-    def run(self, db: Connection) -> tuple[list[Hit], int]:
-        """The best hits, and how many records matched in all."""
+    def run(self, db: Connection) -> tuple[list[Hit], int, _Replaced]:
+        """The best hits, how many records matched in all, and the documents that no longer hold."""
         index = Index(db, self._condition())
         catalog = Catalog(db, self.vault.context.today, self.scope.as_of, self.branch)
         candidates = Candidates(index, catalog, self.projects)
@@ -208,46 +206,35 @@ class _Search:
         lines = {match.part.id for ranking in rankings for match in ranking.matches if match.part.note_type == "day"}
         folded = len(lines) - sum(each.part.note_type == "day" for each in candidates.by_identity.values())
         count = len(matched) - folded if rankings else self._list(index, catalog, candidates)
-        self._weigh(candidates, catalog)
+        replaced = self._weigh(candidates, catalog)
         wanted = [item for ranking in rankings for item in ranking.wanted]
         hits = [self._hit(candidate, catalog, wanted) for candidate in candidates.best(self.limit, bool(rankings))]
-        if all(hit.coverage < MEDIUM for hit in hits[:3]):
-            self.sample = index.sample()
-        return hits, max(count, len(candidates.by_identity))
-
-    def disputing(self, hits: list[Hit]) -> list[Hit]:
-        """Its facts that the question did not find, but that may contradict the facts found in another vault."""
-        facts = [hit for hit in hits if hit.type == "fact" and hit.current]
-        known = {hit.record.identity for hit in facts}
-        older = [hit.record for hit in facts if hit.vault is not self.vault]
-        newer = disputers_in(self.vault, older, self.projects, self.scope.as_of)
-        return [
-            Hit(self.vault, Candidate(part, part.status, False), Excerpt(part.title, part.line, ""))
-            for part in newer
-            if part.identity not in known
-        ]
+        self.sample = index.sample() if all(hit.coverage < MEDIUM for hit in hits[:3]) else ""
+        return hits, max(count, len(candidates.by_identity)), replaced
 
     def _condition(self) -> tuple[str, list[str]]:
         """A record about a file may cite any path that the file has had."""
         typed = file_key(self.scope.file)
         present = typed and (moved(typed, self.renamed) or typed)
         former = [old for old, new in self.renamed.items() if present and f"/{new}".endswith(f"/{present}")]
-        scope, conditions, values = _copy(self.scope), [], []
-        for scope.file in dict.fromkeys([self.scope.file, present or self.scope.file, *former[:_FORMER_PATHS]]):
-            condition, own_values = scope.condition()
-            name = file_key(scope.file).lower()
+        conditions, values = [], []
+        for file in dict.fromkeys([self.scope.file, present or self.scope.file, *former[:_FORMER_PATHS]]):
+            condition, own_values = self.scope._replace(file=file).condition()
+            name = file_key(file).lower()
             # A commit lists whole paths, so this quick test spares thousands of them the exact one.
             is_quick = name.isascii() and name.strip(".")
             conditions.append("(type != 'commit' OR instr(lower(files), ?)) AND " * bool(is_quick) + condition)
             values += [name] * bool(is_quick) + own_values
         return f"({' OR '.join(conditions)})", values
 
-    def _weigh(self, candidates: Candidates, catalog: Catalog) -> None:
+    def _weigh(self, candidates: Candidates, catalog: Catalog) -> _Replaced:
         """A note may supersede one of the repository's documents, which cannot say so itself."""
-        for path, note in replaced_documents(catalog, self.projects, self.renamed).items() if self.documents else ():
-            if old := self.documents.get(path):
-                successors = candidates.lift_over_document(note, old.record, old.score, old.coverage)
-                old.status, old.current, old.replaced_by = "superseded", False, _handles(successors or [note])
+        notes = replaced_documents(catalog, self.projects, self.renamed) if self.documents else {}
+        return [
+            (old, candidates.lift_over_document(note, old.record, old.score, old.coverage) or [note])
+            for path, note in notes.items()
+            if (old := self.documents.get(path))
+        ]
 
     def _list(self, index: Index, catalog: Catalog, candidates: Candidates) -> int:
         """With no question: the newest records in scope; of rules and loops, those that hold here."""
@@ -292,24 +279,18 @@ class _Search:
 class _RepositorySearch(_Search):
     """The search of a repository's documents and commits, none of which names a project."""
 
-    def run(self, db: Connection) -> tuple[list[Hit], int]:
-        self.scope = _copy(self.scope)
-        self.scope.project, self.branch, self.repository, self.renamed = "", "", None, renames(db)
-        hits, count = super().run(db)
+    def run(self, db: Connection) -> tuple[list[Hit], int, _Replaced]:
+        self.scope = self.scope._replace(project="")
+        self.branch, self.repository, self.renamed = "", None, renames(db)
+        hits, count, _ = super().run(db)
         for hit in hits:
             hit.is_repository = True
         self.documents = {hit.path: hit for hit in hits if hit.type != "commit"}
-        return hits, count
+        return hits, count, []
 
-    def _weigh(self, candidates: Candidates, catalog: Catalog) -> None:
+    def _weigh(self, candidates: Candidates, catalog: Catalog) -> _Replaced:
         candidates.mark_down_sources()
-
-
-def _copy(scope: Scope) -> Scope:
-    """The module `copy` is slow to import."""
-    other = Scope()
-    vars(other).update(vars(scope))
-    return other
+        return []
 
 
 def _fused(rankings: list[list[Match]]) -> list[Match]:

@@ -8,9 +8,9 @@ from contextlib import closing
 from datetime import date
 from fnmatch import fnmatchcase
 
-from obsidian_memory.index.catalog import ON_SURFACE, Catalog, disputers_in, reader_branch
+from obsidian_memory.index.catalog import ON_SURFACE, Catalog, disputes_across, reader_branch
 from obsidian_memory.index.repository import moved, read_repository, renames, replaced_documents
-from obsidian_memory.index.store import Part, read_index
+from obsidian_memory.index.store import Part, VaultIndex
 from obsidian_memory.index.terms import Stemmer, unspaced
 from obsidian_memory.markdown.note import stem
 from obsidian_memory.markdown.resolver import fold
@@ -18,7 +18,6 @@ from obsidian_memory.markdown.sections import find_section, heading_key, read_se
 from obsidian_memory.markdown.text import shorten
 from obsidian_memory.markdown.wording import spellings
 from obsidian_memory.model.records import RULE_KINDS
-from obsidian_memory.model.standing import disputes_between
 from obsidian_memory.operations.data_block import fence
 from obsidian_memory.search.excerpts import visible
 from obsidian_memory.search.lookup import file_key
@@ -38,7 +37,6 @@ from obsidian_memory.search.triggers import (
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.git import own_dir, repository_root
 from obsidian_memory.vault.project import projects_in_force
-from obsidian_memory.vault.scan import Scan
 from obsidian_memory.vault.settings import readable_settings, setting
 
 TYPE_CHECKING = False
@@ -167,25 +165,22 @@ class Unasked:
             read_repository(self.context, self.root, run, _REPOSITORY_SECONDS)
             found.triggers.watched.append(os.path.join(own_dir(self.root), "logs", "HEAD"))
         is_surface_only = setting(settings, "hook_notes") != "all"
-        for vault in self.vaults:
+        indexes = [VaultIndex(vault, is_surface_only=is_surface_only) for vault in self.vaults]
+        for vault, index in zip(self.vaults, indexes):
             projects = ["", *map(fold, projects_in_force(vault))]
             marks = ", ".join("?" * len(projects))
             within = f"{ON_SURFACE if is_surface_only else 1} AND {_NEVER} AND project_key IN ({marks})"
-            scan = Scan(vault.root, with_views=False, is_surface_only=is_surface_only)
             search = _Search(self, vault.root, (within, projects), situation, focus, found)
             search.branch = reader_branch(vault)
-            read_index(vault, search.run, scan)
-            folders = dict.fromkeys(["", "memory/", *sorted(scan.folders, key=len)[:_WATCHED_FOLDERS]])
+            index.read(search.run)
+            folders = dict.fromkeys(["", "memory/", *sorted(index.scan.folders, key=len)[:_WATCHED_FOLDERS]])
             found.triggers.watched += map(vault.file, folders)
+        # A fact gives way to a later one in the other vault that may contradict it.
         facts = [offer for offer in found.for_prompt if offer.part.type == "fact"]
-        for vault in self.vaults if len(self.vaults) > 1 and facts else ():
-            older = [offer for offer in facts if offer.vault != vault.root]
-            for part in disputers_in(vault, [offer.part for offer in older], projects_in_force(vault)):
-                facts.append(Offer(vault.root, part, min(offer.need for offer in older), 0, []))
-                found.for_prompt.append(facts[-1])
-        for old, new in dict(disputes_between([(offer.vault, offer.part) for offer in facts])).items():
-            found.for_prompt.remove(facts[old])
-            facts[new].need = max(facts[new].need, facts[old].need)
+        for place, vault, part in disputes_across(indexes, [(offer.vault, offer.part) for offer in facts]):
+            newer = Offer(vault.root, part, facts[place].need, 0, [])
+            newer.is_other_branch = part.is_of_other_branch(reader_branch(vault))
+            found.for_prompt = [*(offer for offer in found.for_prompt if offer is not facts[place]), newer]
         for offers in (found.for_prompt, found.for_files, found.for_error):
             offers.sort(key=lambda offer: -offer.need)
         return found
