@@ -14,7 +14,7 @@ from obsidian_memory.markdown.sections import Item, read_items, section_items
 from obsidian_memory.markdown.wording import STATE_SECTIONS, spellings, word
 from obsidian_memory.vault import git
 from obsidian_memory.vault.context import Context
-from obsidian_memory.vault.project import Repository, find_place
+from obsidian_memory.vault.project import find_place
 
 _PROJECT = r" \(project: ((?:[^()]|\([^()]*\))+)\)$"
 _TASK = r" \(task ([0-9a-f]{6})(?:, by ([0-9a-f]*)\.([0-9a-f]*))?\)$"
@@ -110,12 +110,15 @@ class Caller:
         self.place = place = find_place(context)
         self.worktree = short_hash(place.root) if place else ""
         self.session = short_hash(context.session)
-        trees = git.worktrees(place.root) if isinstance(place, Repository) else []
+        trees = git.worktrees(place.root) if place else []
         self._other_worktrees = set(map(short_hash, trees)) - {self.worktree}
 
     def saved(self, checkpoint: Checkpoint) -> bool:
         """Whether this very conversation saved it. Its subagents share its id, but may have their own worktrees."""
         return bool(self.session) and checkpoint.session == self.session and checkpoint.worktree == self.worktree
+
+    def is_here(self, checkpoint: Checkpoint) -> bool:
+        return checkpoint.worktree == self.worktree != ""
 
     def is_elsewhere(self, checkpoint: Checkpoint) -> bool:
         """Whether it belongs to another worktree that still exists. That of a removed one is anybody's to resume."""
@@ -139,19 +142,20 @@ def interrupted(context: Context, state: str, buffer: str, projects: Sequence[st
         return []
     caller = Caller(context)
     order = [*(projects or ()), ""]
-    covered = [each for each in checkpoints if projects is None or each.project in order]
-    # Work saved here under another project's name must come back here too.
-    strays = [each for each in checkpoints if each not in covered and each.worktree == caller.worktree != ""]
-    ranked = caller.own_first(covered)
-    ranked.sort(key=lambda each: 0 if projects is None else order.index(each.project))
-    ranked = sorted([*ranked, *caller.own_first(strays)], key=lambda each: not caller.saved(each))
+
+    def distance(task: Checkpoint) -> int:
+        return 0 if projects is None else order.index(task.project) if task.project in order else len(order)
+
+    # Work saved here under another project's name must come back here too, after the rest.
+    ranked = caller.own_first(each for each in checkpoints if distance(each) < len(order) or caller.is_here(each))
+    ranked.sort(key=lambda each: (not caller.saved(each), distance(each)))
     notes = {(each.id, each.project): each.lines for each in read_checkpoints(buffer, ("in_progress",))}
     first: list[tuple[str, str]] = []
     shown: set[str] = set()
     titles, rest = [], []
     for checkpoint in ranked:
         project = checkpoint.project
-        is_second = project in shown or (shown and checkpoint in strays)
+        is_second = project in shown or (shown and distance(checkpoint) == len(order))
         if checkpoint.id and (is_second or caller.is_elsewhere(checkpoint)):
             titles.append((f"Other task: {checkpoint.title}", project))
             continue

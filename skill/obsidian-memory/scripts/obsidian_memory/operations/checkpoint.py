@@ -44,12 +44,10 @@ def drop_checkpoint(vault: Vault, name: str, dry_run: bool) -> Outcome:
 
 def _write_scratch(vault: Vault, about: str, plan: Callable[[Draft], object], dry_run: bool) -> Outcome:
     label = f"checkpoint: {about}" if about else "checkpoint"
-    if not vault.is_shared:
-        return write_memory(vault, label, plan, dry_run=dry_run)
     home = scratch_vault(vault)
     if not dry_run:
         os.makedirs(home.root, exist_ok=True)
-    return write_memory(home, label, plan, dry_run=dry_run, with_views=False)
+    return write_memory(home, label, plan, dry_run=dry_run, with_views=not vault.is_shared)
 
 
 def _save(draft: Draft, request: Request) -> None:
@@ -108,7 +106,8 @@ def _drop(draft: Draft, name: str) -> None:
     known = caller.own_first(_checkpoints(draft))
     project = stem(find_project(draft, name, caller.place)) or name
     titled = [each for each in known if name and (name == each.id or _has_title(each, draft.text(name)))]
-    titled.sort(key=lambda each: each.project != stem(find_project(draft, "", caller.place)))
+    here = stem(find_project(draft, "", caller.place))
+    titled.sort(key=lambda each: each.project != here)
     own = [each for each in known if each.project == project and not caller.is_elsewhere(each)]
     for task in (titled or own)[:1]:
         _set_aside(draft, task)
@@ -117,22 +116,21 @@ def _drop(draft: Draft, name: str) -> None:
 def clear_finished(draft: Draft, title: str, project: str) -> None:
     """Clear the recovery state of a task that has been closed out, so that it never looks interrupted."""
     home = scratch_vault(draft.vault)
+    clear = partial(_clear_finished, title=title, project=project)
 
-    def clear_in_main_worktree() -> None:
-        clear = partial(_clear_finished, title=title, project=project)
-        outcome = write_memory(home, f"closeout: {title}", clear, with_views=False)
-        draft.edit.remarks += outcome.remarks
-
-    def attempt(clear: Callable[[], None]) -> None:
+    def attempt() -> None:
         try:
-            clear()
+            if home is draft.vault:
+                clear(draft)
+            else:
+                draft.edit.remarks += write_memory(home, f"closeout: {title}", clear, with_views=False).remarks
         except Failure as error:
             draft.edit.remark(f"recovery state not checked: {error}")
 
     if home is draft.vault:
-        attempt(lambda: _clear_finished(draft, title, project))
-    elif home.has(layout.STATE):
-        draft.edit.afterwards.append(lambda: attempt(clear_in_main_worktree))
+        attempt()
+    elif home.has(layout.STATE):  # The main worktree's is another write, which waits until this one has landed.
+        draft.edit.afterwards.append(attempt)
 
 
 def _clear_finished(draft: Draft, title: str, project: str) -> None:
@@ -140,19 +138,15 @@ def _clear_finished(draft: Draft, title: str, project: str) -> None:
     caller, title = Caller(draft.vault.context), draft.text(title)
     # A checkpoint made outside a repository names no project, though its closeout may.
     known = caller.own_first(
-        each for each in _checkpoints(draft) if each.project in (project, "") or each.worktree == caller.worktree != ""
+        each for each in _checkpoints(draft) if each.project in (project, "") or caller.is_here(each)
     )
     known.sort(key=lambda each: each.project != project)
     task = next((each for each in known if _has_title(each, title)), None)
     if not task:
-        left = [each for each in known if each.project == project and not caller.is_elsewhere(each)]
-        for each in left[:1]:
-            command = (
-                f"checkpoint --clear {each.id}".rstrip()
-                if each.id or not project
-                else f'checkpoint --clear "{project}"'
-            )
-            draft.edit.remark(f"still interrupted: {_named(draft, each)}; if over, `{command}`")
+        if left := next((each for each in known if each.project == project and not caller.is_elsewhere(each)), None):
+            handle = left.id or (project and f'"{project}"')
+            command = f"checkpoint --clear {handle}".rstrip()
+            draft.edit.remark(f"still interrupted: {_named(draft, left)}; if over, `{command}`")
     elif others := [words for words in task.words("task") if title_key(words) != title_key(title)]:
         _put(draft, layout.STATE, "task", task, others, replace=True)  # People list several over one set of lines.
     elif caller.is_elsewhere(task) or task.project not in (project, ""):

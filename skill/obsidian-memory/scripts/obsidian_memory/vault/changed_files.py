@@ -6,12 +6,12 @@ import os
 import time
 from zlib import crc32
 
+from obsidian_memory.markdown.text import is_unicode
 from obsidian_memory.vault.context import Context, make_private_folder
 from obsidian_memory.vault.git import repository_root
+from obsidian_memory.vault.layout import PROJECT_VAULT
 
 FOLDER = "changed"
-# A task that changed more was a sweep, and a note that cited all of it would arrive with every file.
-_MOST_FILES = 20
 _RECENT_SECONDS = 3600
 # When the MCP server that makes the call was started, in seconds since 1970.
 SERVING_SINCE = "OBSIDIAN_MEMORY_SERVING_SINCE"
@@ -31,31 +31,32 @@ def note_changed_files(context: Context, session: str, root: str, files: list[st
 
 def note_conversation(context: Context, session: str) -> None:
     """One that has changed nothing may close out too, and must not be taken for another."""
-    note_changed_files(context, session, repository_root(context.cwd) or context.cwd, [])
+    note_changed_files(context, session, _top(context), [])
 
 
 def changed_files(context: Context) -> list[str]:
     """Those of the conversation that runs this command, from the repository's top. Empty when that is not sure."""
-    from obsidian_memory.markdown.text import is_unicode
-    from obsidian_memory.secrets.scan import mask
-    from obsidian_memory.vault.layout import PROJECT_VAULT
+    from obsidian_memory.secrets.scan import mask  # The hooks that note files do without it.
 
-    root = repository_root(context.cwd) or context.cwd
     try:
-        with open(_own_list(context, root), "rb") as file:
+        with open(_own_list(context), "rb") as file:
             names = dict.fromkeys(os.fsdecode(file.read()).split("\0"))
     except OSError:
         return []
+    root = _top(context)
     kept = [name for name in names if os.path.isfile(os.path.join(root, name))]
-    kept = [name for name in kept if is_unicode(name) and mask(name) == name and not name.startswith(PROJECT_VAULT)]
-    return kept if len(kept) <= _MOST_FILES else []
+    return [name for name in kept if is_unicode(name) and mask(name) == name and not name.startswith(PROJECT_VAULT)]
 
 
 def clear_changed_files(context: Context) -> None:
     try:
-        os.remove(_own_list(context, repository_root(context.cwd) or context.cwd))
+        os.remove(_own_list(context))
     except OSError:
         return
+
+
+def _top(context: Context) -> str:
+    return repository_root(context.cwd) or context.cwd
 
 
 def _list_path(context: Context, root: str, session: str) -> str:
@@ -63,12 +64,12 @@ def _list_path(context: Context, root: str, session: str) -> str:
     return os.path.join(context.state_dir, "hooks", FOLDER, name)
 
 
-def _own_list(context: Context, root: str) -> str:
+def _own_list(context: Context) -> str:
     """Where the host does not name the conversation, it is the only one that was lately at work here.
 
     A host starts its MCP server before the work, so a conversation that has been silent since then is another's.
     """
-    path = _list_path(context, root, context.session)
+    path = _list_path(context, _top(context), context.session)
     if context.session:
         return path
     with os.scandir(os.path.dirname(path)) as entries:

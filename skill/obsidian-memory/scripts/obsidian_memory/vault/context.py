@@ -34,6 +34,9 @@ class Context:
         self.secrets: list[str] = []  # Values that this call's request labels as secrets.
         # The writes made with one Context, in whatever vaults, share this id and are undone together.
         self.write_id = os.urandom(8).hex()
+        self.cache_dir = self._own_folder("XDG_CACHE_HOME", ".cache", "cache")
+        self.state_dir = self._own_folder("XDG_STATE_HOME", ".local/state", "state")
+        self.settings_path = os.path.join(self._own_folder("XDG_CONFIG_HOME", ".config", "config"), "config.json")
 
     def path(self, typed: str) -> str:
         """A path as the user typed it, made absolute."""
@@ -46,18 +49,6 @@ class Context:
         if sys.platform == "win32":
             return os.path.join(self.env.get("LOCALAPPDATA") or self.home, APP, windows)
         return os.path.join(self.home, posix, APP)
-
-    @property
-    def cache_dir(self) -> str:
-        return self._own_folder("XDG_CACHE_HOME", ".cache", "cache")
-
-    @property
-    def state_dir(self) -> str:
-        return self._own_folder("XDG_STATE_HOME", ".local/state", "state")
-
-    @property
-    def settings_path(self) -> str:
-        return os.path.join(self._own_folder("XDG_CONFIG_HOME", ".config", "config"), "config.json")
 
     def read_settings(self) -> dict[str, object]:
         """The user's own settings. No vault can change them."""
