@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 from obsidian_memory.errors import Failure
 from obsidian_memory.markdown import escaping
@@ -25,9 +25,6 @@ from obsidian_memory.vault.ignore_files import write_gitignore
 from obsidian_memory.vault.obsidian_settings import memory_folders
 from obsidian_memory.vault.project import Repository, find_repository
 from obsidian_memory.vault.vault import Vault, template
-
-if TYPE_CHECKING:
-    from obsidian_memory.markdown.properties import NewValue
 
 _STACKS = {
     "Python": ("pyproject.toml", "setup.py", "requirements.txt"),
@@ -93,7 +90,8 @@ def bootstrap(draft: Draft, setup: Setup) -> None:
     vault, edit = draft.vault, draft.edit
     today = vault.context.today
     if not vault.is_marked:
-        draft.language = setup.language or _language_in_use(draft)
+        is_chinese = "## 当前任务" in read_optional(vault.file(layout.STATE))
+        draft.language = setup.language or ("zh" if is_chinese else "en")
     elif setup.language not in (None, vault.language):
         edit.remark(f"the language stays {vault.language}; change it in {layout.MARKER}")
     edit.folders += memory_folders(vault)
@@ -113,11 +111,6 @@ def bootstrap(draft: Draft, setup: Setup) -> None:
         write_gitignore(edit, vault.is_shared if vault.is_marked else bool(setup.repository))
 
 
-def _language_in_use(draft: Draft) -> str:
-    """A workspace that has Chinese headings already goes on in Chinese."""
-    return "zh" if "## 当前任务" in read_optional(draft.vault.file(layout.STATE)) else "en"
-
-
 def _is_blank_sheet(text: str) -> bool:
     undated = re.sub(r"\d{4}-\d\d-\d\d|\{\{date\}\}", "", text)
     return any(undated == template(layout.CAPTURE, language, "") for language in LANGUAGES)
@@ -129,9 +122,11 @@ def _mark(draft: Draft, setup: Setup) -> None:
     if setup.repository:
         page = ensure_project(draft, draft.edit.masked(setup.project), setup.repository)
         claim(draft, page, setup.repository)
-        draft.add_to_field(page, "stack", _stack(setup.repository.root))
+        names = os.listdir(setup.repository.root)
+        stacks = [stack for stack, signs in _STACKS.items() if any(name.endswith(signs) for name in names)]
+        draft.add_to_field(page, "stack", stacks)
         subject = subject or stem(page)
-    values: dict[str, NewValue] = {
+    values: dict[str, Any] = {
         "type": "vault",
         "format": layout.FORMAT_VERSION,
         "subject": escaping.label(subject) if "[" in subject else subject,
@@ -144,8 +139,3 @@ def _mark(draft: Draft, setup: Setup) -> None:
         terms = "\n".join(f"- {draft.text(term)}" for term in setup.terms)
         body = append_block(body, f"## {draft.word('terms')}\n\n{terms}")
     draft.create(layout.MARKER, draft.word("vault"), values, body)
-
-
-def _stack(folder: str) -> list[str]:
-    names = os.listdir(folder)
-    return [stack for stack, signs in _STACKS.items() if any(name.endswith(signs) for name in names)]

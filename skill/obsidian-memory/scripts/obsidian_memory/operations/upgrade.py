@@ -17,6 +17,7 @@ from obsidian_memory.vault.context import relative
 from obsidian_memory.vault.git import ask, repository_root
 from obsidian_memory.vault.ignore_files import write_gitignore
 
+_HEADINGS = [name for key in PAGE_SECTIONS for name in spellings(key)]
 _ATTRIBUTES = ".gitattributes"
 _MERGE_DRIVER = "".join(f"|/{re.escape(name)} merge=union" for name in ("memory/**/*.md", *layout.ROOT_FILES))
 
@@ -58,7 +59,7 @@ def _drop_merge_driver(draft: Draft) -> None:
 
 def _mark_as_old(draft: Draft, text: str) -> str:
     """The sections stay, because a branch from before the upgrade may have changed them, and must still merge."""
-    sections = find_sections(text, [name for key in PAGE_SECTIONS for name in spellings(key)])
+    sections = find_sections(text, _HEADINGS)
     has_ours = re.search(project_page.FILLER, text) or " ^now-" in text
     if not sections or not has_ours or any(notice in text for notice in spellings("moved")):
         return text
@@ -75,7 +76,7 @@ def _without_views(draft: Draft, text: str) -> str:
         text = without_items(text, sorted(items, key=lambda item: item.start))
     filler = re.finditer(rf"(?:{project_page.FILLER.removeprefix('(?m)')})\n(?![ \t]+\S)", text, re.MULTILINE)
     text = without_spans(text, [found.span() for found in filler])
-    sections = find_sections(text, [name for key in PAGE_SECTIONS for name in spellings(key)])
+    sections = find_sections(text, _HEADINGS)
     empty = [(each.start, each.end) for each in sections if not text[each.body : each.end].strip()]
     return without_spans(text, empty).rstrip("\n") + "\n" if empty else text
 
