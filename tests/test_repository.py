@@ -7,7 +7,8 @@ import pytest
 from support import fake_token, read, snapshot, write_files
 
 from obsidian_memory.index import repository_writing
-from obsidian_memory.index.repository import moved, read_repository
+from obsidian_memory.index.repository import moved, read_renames, read_repository
+from obsidian_memory.index.repository_git import Git
 from obsidian_memory.vault.context import Context
 
 BARGE = (
@@ -314,6 +315,28 @@ def test_a_private_document_keeps_out_the_commits_of_its_former_names(cli, mill,
     if is_committed:
         commit("Tidy again")
     assert not hits("dismiss") and b"ismiss" not in cached(cli) and hits("tidy")
+
+
+def test_a_note_that_left_a_vault_as_a_private_document_stays_out(cli, mill, commit, hits):
+    text = f"---\nprivate: true\n---\n{CODE}"
+    commit("Plan to dismiss the miller", {"notes/memory/VAULT.md": "# Vault\n", "notes/a.md": text})
+    cli.git(mill, "mv", "notes/a.md", "b.md")
+    commit("Tidy up")
+    assert not hits("dismiss") and hits("tidy")
+
+
+def test_renames_are_followed_after_a_run_that_was_cut_short(cli, mill, commit, monkeypatch):
+    def run_out_of_time(self):
+        raise TimeoutError
+
+    context = Context(str(mill), cli.env)
+    commit("Load by crane", {"app/load.py": CODE})
+    cli.git(mill, "mv", "app/load.py", "app/crane.py")
+    commit("Name the crane")
+    with monkeypatch.context() as patch:
+        patch.setattr(Git, "staged", run_out_of_time)
+        assert read_renames(context, str(mill)) == {}
+    assert read_renames(context, str(mill)) == {"app/load.py": "app/crane.py"}
 
 
 @pytest.mark.parametrize(

@@ -8,20 +8,21 @@ from __future__ import annotations
 import os
 import sqlite3
 import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 
 from obsidian_memory.errors import Failure
 from obsidian_memory.index.cache import Cache
 from obsidian_memory.index.store import SCHEMA
 from obsidian_memory.markdown.text import counted
 from obsidian_memory.model.records import SUPERSEDES
-from obsidian_memory.vault.context import Context, is_inside
+from obsidian_memory.vault.context import Context, is_inside, relative
 from obsidian_memory.vault.discover import global_vault, local_vault
 from obsidian_memory.vault.git import common_dir, own_dir, read_head
 from obsidian_memory.vault.scan import UNSETTLED, stamp_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
     from typing import TypeVar
 
     from obsidian_memory.index.catalog import Catalog
@@ -44,6 +45,7 @@ _TABLES = [
     # The newest has the lowest place. `subject` is a checksum, and so is an entry of `reverts` that is no hash.
     "CREATE TABLE commits (hash TEXT PRIMARY KEY, place, is_read, subject, reverts, renames) WITHOUT ROWID",
     "CREATE INDEX commits_by_place ON commits (is_read, place)",
+    "CREATE INDEX commits_by_subject ON commits (subject) WHERE subject IS NOT NULL",
     # The folders that are or were vaults, as "docs/vault/", and the documents that are or were private.
     "CREATE TABLE kept_out (path TEXT PRIMARY KEY)",
     "CREATE TABLE renames (former TEXT PRIMARY KEY, present)",
@@ -58,7 +60,14 @@ def read_repository(
     With `seconds`, it indexes for that long and carries on at the next call.
     """
     cache = _RepositoryCache(context, root, seconds)
-    return cache.read(query), cache.warnings
+    result, (left_out,) = cache.read(
+        lambda db: (query(db), db.execute("SELECT documents_left_out FROM state").fetchone())
+    )
+    if left_out:
+        cache.warnings.append(
+            f"only {MAX_DOCUMENTS:,} of the repository's documents are searched, those nearest its top"
+        )
+    return result, cache.warnings
 
 
 def renames(db: sqlite3.Connection) -> dict[str, str]:
@@ -104,7 +113,14 @@ def replaced_documents(catalog: Catalog, projects: Sequence[str], renamed: Mappi
     return {renamed.get(path, path): note for path, note in notes if note and note.project.casefold() in own}
 
 
-def file_stamp(path: str, now: int) -> int:
+def changed_documents(db: sqlite3.Connection, root: str) -> dict[str, int]:
+    """Each with its new stamp."""
+    now, top = time.time_ns(), os.path.join(root, "")
+    stamps = ((path, old, _file_stamp(top + path, now)) for path, old in db.execute("SELECT * FROM documents"))
+    return {path: new for path, old, new in stamps if new != old or new == UNSETTLED}
+
+
+def _file_stamp(path: str, now: int) -> int:
     """Of the link itself, where it is one. 1 for a file that is not there."""
     try:
         return stamp_of(os.lstat(path), now)
@@ -118,55 +134,38 @@ class _RepositoryCache(Cache):
         self._root = root
         self._deadline = None if seconds is None else time.monotonic() + seconds
         self._vaults = _vault_folders(context, root)
-        self._state = (file_stamp(os.path.join(own_dir(root), "index"), time.time_ns()), read_head(root)[1])
+        self._state = (_file_stamp(os.path.join(own_dir(root), "index"), time.time_ns()), read_head(root)[1])
         self._writer: RepositoryWriter | None = None
         # When a shallow clone is deepened, all the commits are read again.
-        depth = file_stamp(os.path.join(common_dir(root), "shallow"), 0)
+        depth = _file_stamp(os.path.join(common_dir(root), "shallow"), 0)
         super().__init__(context, root, "repository", [*_TABLES, *SCHEMA], repr((self._vaults, depth)))
 
     def is_fresh(self, db: sqlite3.Connection) -> bool:
-        *state, is_complete, left_out = db.execute("SELECT * FROM state").fetchone()
-        self._warn_of(left_out)
-        is_same = is_complete and tuple(state) == self._state and state[0] != UNSETTLED
-        return is_same and not self._changed_documents(db)
+        is_same = db.execute("SELECT listed, head FROM state WHERE is_complete").fetchone() == self._state
+        return is_same and self._state[0] != UNSETTLED and not changed_documents(db, self._root)
 
     def update(self, db: sqlite3.Connection) -> bool:
+        from obsidian_memory.index.repository_git import Git
         from obsidian_memory.index.repository_writing import RepositoryWriter
 
         if not self._writer or self._writer.db is not db:
-            self._writer = RepositoryWriter(db, self._context, self._root, self._vaults, self._deadline)
-        is_complete = False
+            self._writer = RepositoryWriter(db, Git(self._root, self._context.env, self._deadline), self._vaults)
+        db.execute("UPDATE state SET is_complete = 0")
         try:
-            is_complete = self._writer.step(*self._state, self._changed_documents)
-            is_over = is_complete or (self._deadline is not None and time.monotonic() > self._deadline)
+            if not self._writer.step(*self._state):
+                return self._writer.git.is_late
+            db.execute("UPDATE state SET is_complete = 1")
         except TimeoutError:
-            is_over = True
+            pass  # The next call carries on.
         except OSError as error:
             self.warnings.append(f"the repository {self._root} was not searched in full: {error}")
-            is_over = True
-        db.execute("UPDATE state SET is_complete = ?", (is_complete,))
-        self._warn_of(db.execute("SELECT documents_left_out FROM state").fetchone()[0])
-        return is_over
-
-    def _changed_documents(self, db: sqlite3.Connection) -> dict[str, int]:
-        """Each with its new stamp."""
-        now, root = time.time_ns(), os.path.join(self._root, "")
-        stamps = ((path, old, file_stamp(root + path, now)) for path, old in db.execute("SELECT * FROM documents"))
-        return {path: new for path, old, new in stamps if new != old or new == UNSETTLED}
-
-    def _warn_of(self, left_out: int) -> None:
-        warning = f"only {MAX_DOCUMENTS:,} of the repository's documents are searched, those nearest its top"
-        self.warnings += [warning] if left_out and warning not in self.warnings else []
+        return True
 
 
 def _vault_folders(context: Context, root: str) -> list[str]:
     """The vaults in reach that lie in the repository, as "docs/vault/". One that holds the repository is ""."""
     vaults = [local_vault(context, root)]
-    try:
+    with suppress(Failure):  # A read of the vaults reports it.
         vaults.append(global_vault(context))
-    except Failure:
-        vaults.append(None)  # A read of the vaults reports it.
-    roots = [vault.root for vault in vaults if vault]
-    inner = [os.path.relpath(each, root) for each in roots if is_inside(each, root) and not is_inside(root, each)]
-    outer = [""] if any(is_inside(root, each) for each in roots) else []
-    return sorted({*outer, *(folder.replace(os.sep, "/") + "/" for folder in inner)})
+    roots = [vault.root for vault in vaults if vault and (is_inside(vault.root, root) or is_inside(root, vault.root))]
+    return sorted({"" if is_inside(root, each) else relative(each, root) + "/" for each in roots})
