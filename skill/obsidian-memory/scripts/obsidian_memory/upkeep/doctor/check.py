@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
+from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from obsidian_memory.index.repository import IN_REPOSITORY, moved
@@ -102,7 +103,8 @@ def findings_in(store: Store) -> list[Finding]:
                 path=mask(finding.path), target=mask(finding.target), message=mask(finding.message)
             )
         by_rule[finding.rule].append(finding)
-    return [finding for group in by_rule.values() for finding in sorted(dict.fromkeys(group))]
+    # A line may hold one link twice.
+    return [finding for group in by_rule.values() for finding, _ in groupby(sorted(group))]
 
 
 def _file_findings(store: Store) -> Iterator[Finding]:

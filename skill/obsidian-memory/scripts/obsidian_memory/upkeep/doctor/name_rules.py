@@ -55,12 +55,13 @@ def broken_links(store: Store) -> list[Finding]:
         if source in private:
             findings.append(Finding("broken-link", source, line, "", _PRIVATE_LINK))
         elif similar(file) in ([], [source]):
-            unwritten[file].append(Finding("broken-link", source, line, target, f"{target}: no such file"))
+            findings.append(Finding("broken-link", source, line, target, f"{target}: no such file"))
+            unwritten[file].append(findings[-1])
         else:
             meant, near = file_meant(store, link), [path for path in similar(file) if path != source]
             fault = f"means {meant}" if meant else f"no such file; closest: {', '.join(near[:3])}"
             findings.append(Finding("broken-link", source, line, target, f"{target}: {fault}", bool(meant)))
-    return [*findings, *chain.from_iterable(unwritten.values()), *_missing_notes(unwritten)]
+    return [*findings, *_missing_notes(unwritten)]
 
 
 def _missing_notes(unwritten: dict[str, list[Finding]]) -> Iterator[Finding]:
