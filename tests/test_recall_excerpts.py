@@ -137,3 +137,24 @@ def test_spacing_and_folding_hold_in_any_script():
         text = "".join(chance.choices("aB ßёйเต้ารู่ｶﾞ窯فُ", k=chance.randrange(30)))
         assert sorted(unspaced(spaced(text)[0])) == sorted(text)
         assert folded(folded(text)) == folded(text)
+
+
+def test_logseqs_own_properties_are_not_shown(cli):
+    own = "  id:: 6571f3a2-1b2c-4d5e-8f90-a1b2c3d4e5f6\n  collapsed:: true\n"
+    notes = write_files(
+        cli.base / "notes", {"Kiln.md": f"- Firing takes nine hours\n{own}  cone:: six\n- Let it cool\n"}
+    )
+    (hit,) = cli.json("recall", "firing hours", "--workspace", notes)["hits"]
+    assert hit["excerpt"].split() == [
+        "-",
+        "Firing",
+        "takes",
+        "nine",
+        "hours",
+        "cone::",
+        "six",
+        "-",
+        "Let",
+        "it",
+        "cool",
+    ]

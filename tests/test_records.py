@@ -2,9 +2,14 @@
 
 import random
 import shlex
+from contextlib import suppress
+from functools import partial
 
 import pytest
 from support import read, snapshot, write_files
+
+from obsidian_memory.api import Memory
+from obsidian_memory.errors import Failure
 
 OLD, NEW = "The staging database listens on port 5433", "The staging database listens on port 6544"
 QUESTION = "Which port does the staging database listen on?"
@@ -358,3 +363,82 @@ def test_a_task_that_repeats_a_private_days_line_stays_hidden(cli, vault):
     deal.write_bytes(deal.read_bytes().replace(b"---\n", b"---\nprivate: true\n", 1))
     cli("commit", cwd=shop)
     assert "Pangolin" not in cli("recall", "pangolin phone", cwd=shop).stdout + cli.git(shop, "log", "-p")
+
+
+def test_the_brief_and_a_prompt_give_the_newer_fact_of_two_vaults(cli, vault):
+    shop = cli.repository("shop")
+    cli("remember", OLD, cwd=shop, now="2031-04-01T09:00")
+    cli("bootstrap", cwd=shop)
+    cli("remember", NEW, cwd=shop)
+    lines = [line for line in cli("brief", cwd=shop).stdout.split("\n") if "staging" in line]
+    assert lines == [f"- {NEW} (earlier, and perhaps outdated: {OLD})"]
+    prompt = {"session_id": "one", "cwd": str(shop), "prompt": "Connect to the staging database on port 5433"}
+    said = cli("hook", "UserPromptSubmit", stdin=prompt, cwd=shop).stdout
+    assert "6544" in said
+    assert "5433" not in said
+
+
+def test_new_words_do_not_go_into_a_reversed_decision_of_the_same_task(run):
+    first = {"title": "Use Redis", "why": "It is quick"}
+    run.close(task="Cache", decisions=[first])
+    run.close(task="Cache", decisions=[{"title": "Keep it in SQLite", "why": "Small", "supersedes": "Use Redis"}])
+    assert "Nothing to change" in run.close(task="Cache", decisions=[first])
+    back = {"title": "Use Redis", "why": "SQLite locked up"}
+    assert "was superseded" in run("closeout", stdin={"task": "Cache", "decisions": [back]}, code=1).stderr
+    for _ in range(2):
+        run.close(task="Cache", decisions=[{**back, "supersedes": "Keep it in SQLite"}])
+    holding = [hit for hit in run.hits("--type", "decision") if hit["current"]]
+    assert [(hit["title"], "locked up" in hit["excerpt"]) for hit in holding] == [("Use Redis", True)]
+
+
+@pytest.mark.parametrize("handle", ["Ship by barge", "ADR-1", "adr/0001-barge.md:1"])
+def test_a_handle_that_names_the_repositorys_decision_retires_nothing_else(cli, run, handle):
+    write_files(
+        run.folder, {"adr/0001-barge.md": "# 1. Ship by barge\n\n## Status\n\nAccepted\n\n## Decision\n\nYes.\n"}
+    )
+    cli.git(run.folder, "add", "adr")
+    run("remember", "Never ship by barge in winter")
+    before = snapshot(run.vault)
+    for command in (["forget", handle], ["remember", "Ship by rail", "--supersedes", handle]):
+        assert '"supersedes": "adr/0001-barge.md"' in run(*command, code=1).stderr
+    assert snapshot(run.vault) == before
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_stored_standing_is_what_judging_afresh_gives(cli, vault, seed):
+    """A listing as of a day judges every line. One of the present reads what the index has stored."""
+    chance, words = random.Random(seed), ["Sweep the kiln", "Order clay", "Test the glaze", "Label the jars"]
+    page = vault / "memory/projects/pots.md"
+
+    def edit(paths, change):
+        for path in chance.sample(sorted(paths), 1) if paths else ():
+            text = change(read(path))
+            path.unlink() if text is None else path.write_bytes(text.encode())
+
+    for step in range(40):
+        day = f"2031-04-{step // 4 + 1:02}"
+        memory = Memory(cli.home, env={**cli.env, "OBSIDIAN_MEMORY_NOW": f"{day}T10:{step:02}"})
+        some, other, days = *chance.sample(words, 2), list(vault.glob("memory/2*.md"))
+        task = {"task": f"Step {step}", "project": chance.choice(["pots", "pans"])}
+        steps = [
+            *[partial(memory.closeout, {**task, "open": some, "facts": [{"text": other, "kind": "rule"}]})] * 3,
+            partial(memory.closeout, {**task, "done": some}),
+            partial(memory.remember, some, kind="rule", supersedes=other),
+            partial(memory.forget, some),
+            memory.undo,
+            partial(edit, days, lambda text: text.replace("[ ]", "[x]", 1)),
+            partial(edit, days, lambda text: None),
+            partial(edit, days, lambda text: text.replace("type: day", "type: day\nprivate: true")),
+            partial(edit, [page] * page.exists(), lambda text: f"{text}\n- [ ] Call the mill\n"),
+            partial(edit, [page] * page.exists(), lambda text: text.replace("private: true", "tags: []")),
+            partial(write_files, vault, {"memory/projects/pots.md": "---\ntype: project\nprivate: true\n---\n"}),
+            partial(
+                write_files, vault, {"memory/notes/Old.md": f"---\nrevisit_after: {day}\n---\n- [rule|0.8] Rinse\n"}
+            ),
+            partial(write_files, vault, {"memory/notes/New.md": chance.choice(["---\nsupersedes: Old\n---\n", "Hi"])}),
+        ]
+        with suppress(Failure):
+            chance.choice(steps)()
+        for kind in ("rule", "loop"):
+            stored, afresh = (memory.recall(type=kind, as_of=as_of, limit=100).hits for as_of in ("", day))
+            assert [(hit.path, hit.line) for hit in stored] == [(hit.path, hit.line) for hit in afresh]

@@ -9,6 +9,7 @@ import os
 
 from obsidian_memory.errors import Failure, Refused
 from obsidian_memory.markdown.note import named_note
+from obsidian_memory.operations.budget import BRIEF_TOKENS
 from obsidian_memory.vault.context import Context
 from obsidian_memory.vault.discover import MissingVault, find_vault, find_vaults, vault_root, vaults_in_reach
 from obsidian_memory.vault.git import repository_root
@@ -21,10 +22,10 @@ if TYPE_CHECKING:
     from obsidian_memory.index.store import VaultIndex
     from obsidian_memory.operations.brief import Brief
     from obsidian_memory.operations.closeout.shape import Request
+    from obsidian_memory.operations.closeout.task import Recorded
     from obsidian_memory.operations.draft import Draft
     from obsidian_memory.operations.recall.answer import Answer
     from obsidian_memory.operations.recall.unasked import Unasked
-    from obsidian_memory.operations.routing import Recorded
     from obsidian_memory.operations.undo import Undone
     from obsidian_memory.review.distill import Distilled
     from obsidian_memory.review.inbox import Closed, ShownPage
@@ -65,7 +66,9 @@ class Memory:
         self.env = os.environ if env is None else env
         self.may_fork = may_fork
 
-    def brief(self, project: str = "", *, tokens: int = 600, unasked: bool = False, rules_only: bool = False) -> Brief:
+    def brief(
+        self, project: str = "", *, tokens: int = BRIEF_TOKENS, unasked: bool = False, rules_only: bool = False
+    ) -> Brief:
         """Where things stand. Outside any known project it covers them all, unless `unasked`."""
         context, vaults, warnings = self._reach()
         indexes = self._indexes(vaults, is_surface_only=True)
@@ -121,7 +124,7 @@ class Memory:
     def closeout(self, request: Mapping[str, object], *, dry_run: bool = False) -> Recorded:
         """Record a finished task. `request` has the keys that `closeout --help` lists."""
         from obsidian_memory.operations.closeout.shape import read_closeout
-        from obsidian_memory.operations.routing import Recorded
+        from obsidian_memory.operations.closeout.task import Recorded
         from obsidian_memory.upkeep.doctor.note_rules import count_written
 
         checked = read_closeout(dict(request))

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import re
 import sqlite3
+from collections.abc import Iterable
 from unicodedata import category, normalize
 
 from obsidian_memory.errors import Failure
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
 
 # Marks belong to their word: by default a Hindi word would be cut at each vowel. The one that ends an emoji does not.
 TOKENIZER = "tokenize = \"porter unicode61 remove_diacritics 2 categories 'L* N* Co M*' separators '\ufe0f'\""

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import unicodedata
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
+from collections.abc import Iterable
 
 
 def fold(name: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from obsidian_memory.markdown.code_fences import blank_fences
 from obsidian_memory.markdown.fields import field_block
@@ -30,10 +31,6 @@ from obsidian_memory.model.records import (
 from obsidian_memory.model.scratch import split_project, texts_by_project
 from obsidian_memory.model.view_block import blank_block
 from obsidian_memory.vault import layout
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 MAX_TITLE = 300
 # Properties that say how a note is kept, not what it is about, and those that are searched as its names.

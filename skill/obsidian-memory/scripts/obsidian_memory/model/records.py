@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import zlib
+from collections.abc import Sequence
 
 from obsidian_memory.markdown.note import LOG_TYPES
 from obsidian_memory.vault import layout
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
 
 RULE_KINDS = ("preference", "constraint", "rule", "convention")
 # Records that are one line of a note. Equal words make them copies of one another.

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain, islice
+from sqlite3 import Connection
 
 from obsidian_memory.errors import Failure
 from obsidian_memory.index.catalog import Catalog, disputes_across, reader_branch
@@ -17,7 +19,7 @@ from obsidian_memory.model.facts import DEFAULT_IMPORTANCE, RAW_KINDS
 from obsidian_memory.model.records import RULE_KINDS, Record
 from obsidian_memory.model.scratch import interrupted
 from obsidian_memory.model.standing import last_copies
-from obsidian_memory.operations.budget import Listing, fill
+from obsidian_memory.operations.budget import BRIEF_TOKENS, Listing, fill
 from obsidian_memory.operations.data_block import fence
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.discover import scratch_vault
@@ -25,12 +27,7 @@ from obsidian_memory.vault.project import find_place, near_projects, page_named,
 from obsidian_memory.vault.scan import Scan
 from obsidian_memory.vault.vault import Vault, read_within_limit
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
-    from sqlite3 import Connection
-
-DEFAULT_TOKENS = 600
+DEFAULT_TOKENS = BRIEF_TOKENS
 # Of the budget, the rules have this share before anything else has any.
 _RULES_SHARE = 0.6
 _PROJECTS_READ = 20

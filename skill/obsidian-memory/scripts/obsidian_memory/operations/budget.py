@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+# What an agent is given unless it asks for more.
+BRIEF_TOKENS, RECALL_TOKENS = 600, 300
 _CUT_ROOM = len("\n(9999 more left out)")
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from itertools import chain, count
 from sqlite3 import Connection
-from typing import TYPE_CHECKING
 
 from obsidian_memory.errors import Refused
 from obsidian_memory.index.catalog import Catalog, is_catalogued
@@ -24,6 +23,7 @@ from obsidian_memory.vault.edit import Edit, bad_note
 from obsidian_memory.vault.git import repository_root
 from obsidian_memory.vault.scan import Scan
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from obsidian_memory.markdown.properties import NewValue
 

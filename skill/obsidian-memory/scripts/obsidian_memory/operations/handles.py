@@ -7,14 +7,17 @@ from collections.abc import Sequence
 
 from obsidian_memory.errors import Refused
 from obsidian_memory.index.catalog import ON_SURFACE, Catalog
+from obsidian_memory.index.repository import IN_REPOSITORY, read_repository
 from obsidian_memory.index.store import Part, VaultIndex
-from obsidian_memory.markdown.note import named_note
+from obsidian_memory.markdown.note import named_note, stem
 from obsidian_memory.markdown.text import shorten
 from obsidian_memory.markdown.titles import content_sequence, resembles, title_key
 from obsidian_memory.model.reading import words_key
 from obsidian_memory.model.records import Record, share_scope
 from obsidian_memory.model.standing import NOT_CURRENT
 from obsidian_memory.vault import layout
+from obsidian_memory.vault.context import Context
+from obsidian_memory.vault.git import repository_root
 from obsidian_memory.vault.vault import Vault
 
 _NAMED = 5
@@ -22,13 +25,22 @@ _NAMED = 5
 _BY_PLACE, BY_TITLE, _BY_WORDS, _ALIKE = range(4)
 
 
-def find_record(vaults: Sequence[Vault], handle: str, projects: Sequence[str]) -> tuple[Vault, Part]:
+def find_record(
+    vaults: Sequence[Vault], handle: str, projects: Sequence[str], with_repository: bool
+) -> tuple[Vault, Part]:
     """`projects` has the caller's project in each vault. Words name a record of another project only from none."""
     found = []
     for vault, project in zip(vaults, projects):
         today, typed = vault.context.today, handle.strip().removeprefix(vault.file(""))
         rows = VaultIndex(vault).read(lambda db: fitting(Catalog(db, today), typed, project))  # noqa: B023
         found += [(rank, vault, record) for rank, record in rows]
+    is_loose = with_repository and all(rank[0] > BY_TITLE for rank, _, _ in found)
+    if is_loose and (path := repository_document(vaults[0].context, named_note(handle))):
+        raise Refused(
+            f'"{shorten(handle, 80)}" names {path}, a document of the repository, which is never edited for you.',
+            f'Change it yourself, or close out a decision with "supersedes": "{path}". '
+            "For a record of the vault, give its path and line.",
+        )
     record = the_one(handle, [(rank, record) for rank, _, record in found])
     return next(vault for _, vault, other in found if other is record), record
 
@@ -100,3 +112,25 @@ def _at_place(catalog: Catalog, handle: str) -> list[Part]:
     elif records and not records[0].is_log and _can_be_retired(records[0]):
         records = records[:1]
     return list(filter(_can_be_retired, records))
+
+
+def repository_document(context: Context, name: str) -> str:
+    """The path of the repository's document with this path, number or title, which `recall` may have shortened."""
+    root = repository_root(context.cwd)
+    if not root:
+        return ""
+    query = "SELECT path, title, number FROM notes WHERE NOT private"
+    documents, _ = read_repository(context, root, lambda db: db.execute(query).fetchall())
+    place, key = re.sub(r":\d+$", "", name.removeprefix(IN_REPOSITORY).removeprefix("./")), title_key(name)
+    typed_number = re.sub(r"(?i)^adr[ _-]*0*(?=\d)", "ADR-", name)
+
+    def is_named(path: str, title: str, number: str) -> bool:
+        if name.endswith("…"):
+            return title.startswith(name[:-1])
+        titles = (title, re.sub(r"(?i)^(?:adr)?\W*\d+\W+", "", title), stem(path))
+        return place == path or f"/{number}".endswith(f"/{typed_number}") or key in map(title_key, titles)
+
+    paths = [document[0] for document in documents if is_named(*document)]
+    if len(paths) > 1:
+        raise Refused(f'several documents are named "{name}".', f"Give one path: {'; '.join(paths[:5])}")
+    return str(paths[0]) if paths else ""

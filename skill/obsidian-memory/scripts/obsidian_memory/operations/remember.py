@@ -1,32 +1,29 @@
-"""Keeps facts, and withdraws records."""
+"""Keeps facts, and names the older ones that they may contradict."""
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Callable
 from sqlite3 import Connection
-from typing import Any
 
 from obsidian_memory.index.catalog import Catalog
 from obsidian_memory.index.store import VaultIndex
 from obsidian_memory.markdown.text import shorten
 from obsidian_memory.model.conflicts import subject_terms
-from obsidian_memory.model.days import labelled
 from obsidian_memory.model.facts import DEFAULT_IMPORTANCE, RAW_KINDS, write_fact
 from obsidian_memory.model.reading import words_key
 from obsidian_memory.model.records import Record
 from obsidian_memory.model.standing import NOT_CURRENT
-from obsidian_memory.operations.closeout.notes import retire, withdraw_note
+from obsidian_memory.operations.closeout.shape import Request
 from obsidian_memory.operations.day_entry import DayEntry
 from obsidian_memory.operations.draft import Draft
 from obsidian_memory.operations.projects import ensure_project, find_project
 from obsidian_memory.operations.request import map_strings
-from obsidian_memory.vault import layout
+from obsidian_memory.operations.retire import project_page_of, replacement_line
 from obsidian_memory.vault.project import Place, current_project
 from obsidian_memory.vault.vault import Vault
 
 # Each has the keys of a closeout's fact. Its `supersedes` has become the records that those handles name.
-Facts = list[dict[str, Any]]
+Facts = list[Request]
 
 _DISPUTES_NAMED = 2
 _WORDS_AS_HANDLE = 100
@@ -45,18 +42,14 @@ def remember(draft: Draft, facts: Facts, where: Place | None = None, words: Call
         name_disputes(entry, group)
 
 
-def _home(draft: Draft, fact: dict[str, Any], where: Place | None) -> tuple[str, Place | None]:
+def _home(draft: Draft, fact: Request, where: Place | None) -> tuple[str, Place | None]:
     """A fact's project page and place. A correction stays in the old record's project, wherever it is said."""
     if fact.get("kind") == "preference":
         return "", None
-    page = next(filter(None, (_page_of(draft, old) for old in fact.get("supersedes", []))), "")
+    page = next(filter(None, (project_page_of(draft, old) for old in fact.get("supersedes", []))), "")
     if page and page != find_project(draft, "", where):
         return page, None
     return ensure_project(draft, "", where), where
-
-
-def _page_of(draft: Draft, record: Record) -> str:
-    return next((page.path for page in draft.catalog.project_pages() if page.project == record.project != ""), "")
 
 
 def fact_lines(
@@ -78,16 +71,6 @@ def fact_lines(
         lines.append(write_fact(kind, text, fact.get("importance", DEFAULT_IMPORTANCE)) + trailer)
         lines += [replacement_line(entry, old) for old in replaced]
     return lines
-
-
-def replacement_line(entry: DayEntry, old: Record) -> str:
-    """What goes under the line of the record that replaces another."""
-    draft = entry.draft
-    _say_retired(draft, "replaces", old)
-    if old.is_line or old.type == "task":
-        return f"  - {entry.claim('replaces', old)}"
-    retire(draft, old.path, entry.path, entry.date, is_note=False)
-    return f"  - {labelled('replaces', draft.language, draft.link(old.path))}"
 
 
 def _is_known(entry: DayEntry, kind: str, key: str) -> bool:
@@ -117,6 +100,8 @@ def dispute_lines(older: list[Record], vault: str = "") -> list[str]:
     """`vault` says where the older facts are, if not in the vault that was written to."""
     lines = []
     for old in older[:_DISPUTES_NAMED]:
+        import shlex
+
         is_short = len(old.title) <= _WORDS_AS_HANDLE
         handle = shlex.quote(old.title if is_short else f"{old.path}:{old.line}")
         named = f"{old.path}:{old.line}{vault}" + ("" if is_short else f' "{shorten(old.title, 60)}"')
@@ -135,34 +120,3 @@ def disputed_elsewhere(vault: Vault, facts: Facts) -> list[Record]:
         return [old for fact in new for old in standing.disputed_by(fact)]
 
     return VaultIndex(vault, is_surface_only=True).read(query)
-
-
-def forget(draft: Draft, records: list[Record], where: Place | None) -> None:
-    """Withdraw records outside any task."""
-    for record in records:
-        entry = DayEntry(draft, draft.vault.context.today, _page_of(draft, record), where, "withdrawn", record.key)
-        entry.add_lines(withdrawal_lines(entry, [record], in_task=False))
-
-
-def withdrawal_lines(entry: DayEntry, records: list[Record], in_task: bool = True) -> list[str]:
-    """A note says itself that it is withdrawn. A line stays as it was written, and a later one withdraws it."""
-    draft, lines = entry.draft, []
-    for record in records:
-        if (status := draft.catalog.standing.status(draft.catalog.standing.newest_copy(record))) == "withdrawn":
-            draft.edit.remark(f'already {status}: "{shorten(record.title, 60)}"')
-            continue
-        _say_retired(draft, "withdrawn", record)
-        if record.is_line or record.type == "task":
-            lines.append(f"- {entry.claim('withdrawn', record, in_task)}")
-        else:
-            withdraw_note(draft, record.path, entry.date)
-    return lines
-
-
-def _say_retired(draft: Draft, verb: str, record: Record) -> None:
-    draft.edit.remark(f'{verb}: "{shorten(record.title, 60)}"')
-    copies = draft.catalog.copies(record) if record.is_line else []
-    if line := next((copy.line for copy in copies if copy.path == layout.PROFILE), 0):
-        draft.edit.remark(
-            f"{layout.PROFILE}:{line} still says it, and some hosts read that file; `propose` its removal"
-        )

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, NamedTuple
 
 from obsidian_memory.errors import Failure
 from obsidian_memory.model.records import Record
 from obsidian_memory.operations.closeout.shape import Request
 from obsidian_memory.operations.draft import Draft
-from obsidian_memory.operations.remember import Facts, dispute_lines, disputed_elsewhere, forget, remember
+from obsidian_memory.operations.remember import Facts, dispute_lines, disputed_elsewhere, remember
+from obsidian_memory.operations.retire import forget
 from obsidian_memory.operations.writing import write_memory
 from obsidian_memory.secrets.scan import secret_values
 from obsidian_memory.vault.context import is_inside
@@ -22,24 +22,13 @@ from obsidian_memory.vault.vault import Vault
 _MAX_FILLED_FILES = 20
 
 
-class Recorded(NamedTuple):
-    """`findings` counts, by rule, what doctor finds in the files just written."""
-
-    outcome: Outcome
-    findings: dict[str, int]
-
-    @property
-    def health(self) -> str:
-        found = ", ".join(f"{number} {rule}" for rule, number in self.findings.items())
-        return f"doctor: {found} in these files" if found else "doctor: these files are coherent"
-
-
-class _Share(NamedTuple):
+class _Share:
     """What goes to one vault."""
 
-    vault: Vault
-    facts: Facts
-    withdrawn: list[Record]
+    def __init__(self, vault: Vault) -> None:
+        self.vault = vault
+        self.facts: Facts = []
+        self.withdrawn: list[Record] = []
 
 
 def close_out(
@@ -119,15 +108,15 @@ def _with_others(outcome: Outcome, others: list[_Share], has_project: bool, dry_
 
 def _shares(vault: Vault, request: Request, is_named: bool) -> list[_Share]:
     """The first is the given vault's. A preference goes to the user's own, and a correction to the old record's."""
-    facts: list[dict[str, Any]] = request.get("facts", [])
+    facts: Facts = request.get("facts", [])
     handles = [*request.get("forget", []), *(handle for fact in facts for handle in fact.get("supersedes", []))]
     is_personal = vault.is_shared and any(fact.get("kind") == "preference" for fact in facts)
     wider = global_vault(vault.context) if not is_named and (handles or is_personal) else None
-    shares = {each.root: _Share(each, [], []) for each in (wider, vault) if each}
+    shares = {each.root: _Share(each) for each in (wider, vault) if each}
     own = shares[vault.root]
     personal = shares[wider.root] if wider and vault.is_shared else own
     ordered = [own, *(share for share in shares.values() if share is not own)]
-    found = _find(ordered, handles, request.get("project", ""))
+    found = _find(ordered, handles, request.get("project", ""), is_named)
     for share, record in (found[handle] for handle in request.get("forget", [])):
         share.withdrawn.append(record)
     for fact in facts:
@@ -142,12 +131,12 @@ def _shares(vault: Vault, request: Request, is_named: bool) -> list[_Share]:
     return ordered
 
 
-def _find(shares: list[_Share], handles: list[str], project: str) -> dict[str, tuple[_Share, Record]]:
+def _find(shares: list[_Share], handles: list[str], project: str, is_named: bool) -> dict[str, tuple[_Share, Record]]:
     if not handles:
         return {}
     from obsidian_memory.operations.handles import find_record
 
     vaults = [share.vault for share in shares]
     projects = [project or current_project(vault, may_run_git=True) for vault in vaults]
-    found = {handle: find_record(vaults, handle, projects) for handle in handles}
+    found = {handle: find_record(vaults, handle, projects, not is_named) for handle in handles}
     return {handle: (shares[vaults.index(vault)], record) for handle, (vault, record) in found.items()}

@@ -8,7 +8,6 @@ from sqlite3 import Connection
 from obsidian_memory.errors import Refused
 from obsidian_memory.index.store import VaultIndex, distrust
 from obsidian_memory.operations.draft import Draft
-from obsidian_memory.operations.upgrade import needs_upgrade, upgrade
 from obsidian_memory.operations.views.rebuild import rebuild_views
 from obsidian_memory.vault.edit import Edit, Outcome
 from obsidian_memory.vault.scan import Scan
@@ -38,12 +37,14 @@ def refresh(vault: Vault, dry_run: bool) -> Outcome:
 
 
 def update_views(draft: Draft, thorough: bool, may_upgrade: bool = True) -> None:
-    if needs_upgrade(draft):
+    if draft.edit.marker.field("format") == "1":
         # In a repository, format 1's views are tracked files. They stay as they are until the team upgrades.
         if draft.in_git or not may_upgrade:
             if thorough and may_upgrade:
                 draft.edit.remark("the views were not rebuilt: this vault has format 1; `bootstrap` upgrades it")
             return
+        from obsidian_memory.operations.upgrade import upgrade
+
         upgrade(draft)
     rebuild_views(draft, thorough)
 

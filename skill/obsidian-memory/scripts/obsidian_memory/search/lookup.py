@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import sqlite3
 from collections import namedtuple
+from collections.abc import Collection, Iterable
 
 from obsidian_memory.index.store import SELECTED, Part
 from obsidian_memory.index.terms import Stemmer, unspaced
 from obsidian_memory.markdown.resolver import Resolver, fold, link_name
 from obsidian_memory.model.records import RULE_KINDS
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable
 
 _SAMPLED_PARTS = 20
 _COLUMNS = ("names", "body", "labels", "wholes")

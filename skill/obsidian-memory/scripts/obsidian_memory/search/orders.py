@@ -7,16 +7,13 @@ soon as those words name its subject or an option that it rejected. `benchmarks/
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from math import log, sqrt
+from sqlite3 import Connection
 
 from obsidian_memory.index.terms import Stemmer, spaced, unspaced, words
 from obsidian_memory.model.records import RULE_KINDS
 from obsidian_memory.search.vocabulary import is_grammar, is_ordinary, without_filler
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from sqlite3 import Connection
 
 # The log-odds that a prompt is about a record, and not about something else with a word or two in common.
 SURENESS = {"base": -9.23, "match": 9.84, "share": 5.62, "vault": -0.36, "length": 2.37}

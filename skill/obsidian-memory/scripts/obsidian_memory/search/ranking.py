@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection, Iterator
 from datetime import timedelta
 from itertools import islice
 
@@ -15,12 +16,8 @@ from obsidian_memory.search.evidence import Match, judge, locate, measure
 from obsidian_memory.search.lookup import Index
 from obsidian_memory.search.question import Question, WeightedTerm, weigh
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection, Iterator
-
-    # A linked part's id, whether the link leads from it to the named note, and the sentence around the link.
-    _Link = tuple[int, bool, str]
+# A linked part's id, whether the link leads from it to the named note, and the sentence around the link.
+_Link = tuple[int, bool, str]
 
 # benchmarks/fit_ranking.py fits these. A score is in units of log odds, and a full match has about 10.
 WEIGHTS = {

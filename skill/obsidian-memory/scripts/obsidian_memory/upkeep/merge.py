@@ -30,8 +30,8 @@ from obsidian_memory.markdown.sections import (
 from obsidian_memory.markdown.text import counted, one_line
 from obsidian_memory.markdown.titles import title_key
 from obsidian_memory.model.view_block import with_block
-from obsidian_memory.operations.closeout.notes import retire
 from obsidian_memory.operations.draft import Draft
+from obsidian_memory.operations.retire import retire
 from obsidian_memory.operations.writing import write_memory
 from obsidian_memory.upkeep.doctor.findings import is_subject
 from obsidian_memory.vault import layout

@@ -5,12 +5,9 @@ from __future__ import annotations
 import os
 import time
 from array import array
+from collections.abc import Iterator
 
 from obsidian_memory.vault import layout
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 # The stamp of a note so fresh that a second edit could still leave its times unchanged. It never counts as known.
 UNSETTLED = 0

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Container
 from contextlib import suppress
 
 from obsidian_memory.markdown.note import Note, stem
 from obsidian_memory.markdown.text import decode_note, read_note, read_text
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import Context
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Container
 
 # iCloud's "a 2", Google Drive's "a (1)", OneDrive's "a-COMPUTER" and a file manager's "a copy".
 _COPY_SUFFIX = re.compile(r"(?=(?: \d\d?| \((?:1|(\d\d?))\)|-(?:[A-Z]|iMac)[^.]*| (?:- )?[Cc]opy(?: \d+)?)\.md$)")

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from difflib import get_close_matches
 from typing import NamedTuple
 
 from obsidian_memory.errors import Refused
 from obsidian_memory.index.catalog import Entry
-from obsidian_memory.index.repository import IN_REPOSITORY, read_renames, read_repository, replaced_documents
+from obsidian_memory.index.repository import IN_REPOSITORY, read_renames, replaced_documents
 from obsidian_memory.markdown.note import RETIRED, named_note, stem
 from obsidian_memory.markdown.titles import (
     content_words,
@@ -21,7 +20,7 @@ from obsidian_memory.markdown.titles import (
 from obsidian_memory.model.records import Record
 from obsidian_memory.operations.closeout.shape import Request
 from obsidian_memory.operations.draft import Draft
-from obsidian_memory.operations.handles import BY_TITLE, fitting, the_one
+from obsidian_memory.operations.handles import BY_TITLE, fitting, repository_document, the_one
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.git import repository_root
 from obsidian_memory.vault.project import projects_in_force
@@ -138,7 +137,7 @@ def _superseded(draft: Draft, name: str, project: str, own: Entry | None) -> str
     if found := [(rank, record) for rank, record in fitting(draft.catalog, name, project) if rank[0] <= BY_TITLE]:
         record = the_one(name, found)
         return record if record.is_line or record.type == "task" else record.path
-    if document := _repository_document(draft, target):
+    if document := repository_document(draft.vault.context, target):
         return IN_REPOSITORY + document
     paths_by_title = {entry.title: entry.path for entry in entries}
     closest = "".join(
@@ -148,29 +147,6 @@ def _superseded(draft: Draft, name: str, project: str, own: Entry | None) -> str
         f'"supersedes": no note is named "{name}".',
         f'Give a title or path from `recall`; if it was never recorded, list it under "rejected".{closest}',
     )
-
-
-def _repository_document(draft: Draft, name: str) -> str:
-    """The path of the repository's document with this path, number or title, which `recall` may have shortened."""
-    context = draft.vault.context
-    root = repository_root(context.cwd)
-    if not root:
-        return ""
-    query = "SELECT path, title, number FROM notes WHERE NOT private"
-    documents, _ = read_repository(context, root, lambda db: db.execute(query).fetchall())
-    place, key = re.sub(r":\d+$", "", name.removeprefix(IN_REPOSITORY).removeprefix("./")), title_key(name)
-    typed_number = re.sub(r"(?i)^adr[ _-]*0*(?=\d)", "ADR-", name)
-
-    def is_named(path: str, title: str, number: str) -> bool:
-        if name.endswith("…"):
-            return title.startswith(name[:-1])
-        titles = (title, re.sub(r"(?i)^(?:adr)?\W*\d+\W+", "", title), stem(path))
-        return place == path or f"/{number}".endswith(f"/{typed_number}") or key in map(title_key, titles)
-
-    paths = [document[0] for document in documents if is_named(*document)]
-    if len(paths) > 1:
-        raise Refused(f'"supersedes": several documents are named "{name}".', f"Give one path: {'; '.join(paths[:5])}")
-    return str(paths[0]) if paths else ""
 
 
 def _can_be_superseded(entry: Entry) -> bool:

@@ -12,8 +12,6 @@ from obsidian_memory.markdown.sections import (
     append_block,
     append_to_section,
     find_section,
-    insert_block,
-    read_sections,
 )
 from obsidian_memory.markdown.text import one_line
 from obsidian_memory.markdown.wording import NOTE_SECTIONS
@@ -21,6 +19,7 @@ from obsidian_memory.model.days import Stamp
 from obsidian_memory.operations.closeout.identity import Placement
 from obsidian_memory.operations.closeout.shape import Request
 from obsidian_memory.operations.draft import Draft
+from obsidian_memory.operations.retire import retire
 
 if TYPE_CHECKING:
     from obsidian_memory.markdown.properties import NewValue
@@ -79,28 +78,11 @@ def fill_note(draft: Draft, item: Request, placement: Placement, origin: Origin)
     draft.touch(path, origin.date)
 
 
-def retire(draft: Draft, old: str, new: str, date: str, is_note: bool = True) -> None:
-    """`new` is the note that replaces it or, if not `is_note`, the day with the fact that does."""
-    if any(draft.resolver.resolve(link, old) == new for link in draft.note(old).superseded_by):
-        return
-    draft.set_field(old, "status", "superseded")
-    if is_note:
-        draft.add_to_field(old, "superseded_by", [draft.link(new)])
-    _warn(draft, old, date, f"{draft.word('replaced_by')} {draft.link(new)}")
-
-
-def withdraw_note(draft: Draft, path: str, date: str) -> None:
-    draft.set_field(path, "status", "withdrawn")
-    _warn(draft, path, date, f"{draft.word('withdrawn_on')} {date}")
-
-
-def _warn(draft: Draft, path: str, date: str, warning: str) -> None:
-    """Tell whoever opens the note that it no longer holds."""
-    draft.touch(path, date)
+def adds_to(draft: Draft, path: str, item: Request) -> bool:
+    """Whether an item has words that a note lacks, or supersedes where the note does not."""
     note = draft.note(path)
-    first = next(iter(read_sections(note.text)), None)
-    at = first.body if first and first.level == 1 else note.properties.end
-    draft.edit.write(path, insert_block(note.text, at, f"> [!warning] {warning}"))
+    is_reversal = bool(item.get("supersedes")) and not note.supersedes
+    return is_reversal or _with_new_text(draft, note.text, item, "", False) != note.text
 
 
 def _with_new_text(draft: Draft, text: str, item: Request, date: str, is_new: bool) -> str:

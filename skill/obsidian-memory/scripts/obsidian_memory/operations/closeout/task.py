@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from obsidian_memory.index.repository import IN_REPOSITORY
 from obsidian_memory.markdown import escaping
 from obsidian_memory.markdown.links import find_links
-from obsidian_memory.markdown.note import as_typed
+from obsidian_memory.markdown.note import RETIRED, as_typed
 from obsidian_memory.markdown.sections import heading_key, read_items
 from obsidian_memory.markdown.text import one_line, shorten
 from obsidian_memory.markdown.titles import title_key
@@ -13,17 +15,31 @@ from obsidian_memory.model.days import Task, free_heading, labelled, plain_line,
 from obsidian_memory.model.reading import task_key
 from obsidian_memory.operations.checkpoint import clear_finished
 from obsidian_memory.operations.closeout.identity import place, refuse_rivals
-from obsidian_memory.operations.closeout.notes import Origin, create_note, fill_note
+from obsidian_memory.operations.closeout.notes import Origin, adds_to, create_note, fill_note
 from obsidian_memory.operations.closeout.shape import Request
 from obsidian_memory.operations.day_entry import DayEntry
 from obsidian_memory.operations.draft import Draft
 from obsidian_memory.operations.loops import loop_lines, state_lines
 from obsidian_memory.operations.projects import ensure_project
-from obsidian_memory.operations.remember import fact_lines, name_disputes, replacement_line, withdrawal_lines
+from obsidian_memory.operations.remember import fact_lines, name_disputes
 from obsidian_memory.operations.request import map_strings
+from obsidian_memory.operations.retire import replacement_line, withdrawal_lines
 from obsidian_memory.secrets.scan import mask
 from obsidian_memory.vault import layout
+from obsidian_memory.vault.edit import Outcome
 from obsidian_memory.vault.project import Place
+
+
+class Recorded(NamedTuple):
+    """`findings` counts, by rule, what doctor finds in the files just written."""
+
+    outcome: Outcome
+    findings: dict[str, int]
+
+    @property
+    def health(self) -> str:
+        found = ", ".join(f"{number} {rule}" for rule, number in self.findings.items())
+        return f"doctor: {found} in these files" if found else "doctor: these files are coherent"
 
 
 def task_title(request: Request) -> str:
@@ -87,7 +103,9 @@ def _write_notes(entry: DayEntry, request: Request, origin: Origin, said: set[st
     written = {path for link in first_links if (path := draft.resolver.resolve(link.path, ""))}
     placements = []
     for kind, item in items:
-        placements.append(place(draft, kind, item, entry.project, origin.date, written))
+        # A retry finds its own note even if that was reversed since. New words must not go into history unseen.
+        own = {path for path in written if not (draft.note(path).status in RETIRED and adds_to(draft, path, item))}
+        placements.append(place(draft, kind, item, entry.project, origin.date, own))
         refuse_rivals(placements)
         if placements[-1].is_new:
             create_note(draft, kind, item, placements[-1], origin)

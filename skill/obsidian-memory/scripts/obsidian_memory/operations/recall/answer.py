@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from contextlib import closing
+from sqlite3 import Connection
 
 from obsidian_memory.index.catalog import Catalog, disputes_across, reader_branch
 from obsidian_memory.index.repository import moved, read_repository, renames, replaced_documents
@@ -25,11 +27,6 @@ from obsidian_memory.vault.context import Context, is_inside
 from obsidian_memory.vault.git import repository_root
 from obsidian_memory.vault.project import near_projects, page_named, project_pages, projects_in_force
 from obsidian_memory.vault.vault import Vault
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from sqlite3 import Connection
 
 MAX_PHRASINGS = 8
 # A note that several phrasings find gains this share of its lesser scores.

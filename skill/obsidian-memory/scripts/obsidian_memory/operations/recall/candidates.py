@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
+
 from obsidian_memory.index.catalog import Catalog
 from obsidian_memory.index.store import Part
+from obsidian_memory.model.records import Record
 from obsidian_memory.model.standing import NOT_CURRENT
 from obsidian_memory.search.evidence import NONE, Match
 from obsidian_memory.search.lookup import Index
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
-
-    from obsidian_memory.model.records import Record
 
 # A full match scores about 10, so these decide only between matches that are nearly as good.
 _OWN_PROJECT, _OTHER_PROJECT = 0.6, -0.4

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from datetime import date
 from fnmatch import fnmatchcase
+from sqlite3 import Connection
 
 from obsidian_memory.index.catalog import ON_SURFACE, Catalog, disputes_across, reader_branch
 from obsidian_memory.index.repository import moved, read_repository, renames, replaced_documents
@@ -35,17 +37,11 @@ from obsidian_memory.search.triggers import (
     signature,
 )
 from obsidian_memory.vault import layout
+from obsidian_memory.vault.context import Context
 from obsidian_memory.vault.git import own_dir, repository_root
 from obsidian_memory.vault.project import projects_in_force
 from obsidian_memory.vault.settings import readable_settings, setting
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Mapping, Sequence
-    from sqlite3 import Connection
-
-    from obsidian_memory.vault.context import Context
-    from obsidian_memory.vault.vault import Vault
+from obsidian_memory.vault.vault import Vault
 
 # By a record's key: what the prompts add to its `need`, and its `margin`. By a file's: that such a record cites it.
 Focus = dict[str, list[float]]

@@ -16,8 +16,8 @@ from obsidian_memory.markdown.sections import find_section, insert_block
 from obsidian_memory.markdown.wording import STATE_SECTIONS, spellings
 from obsidian_memory.model.view_block import blank_block
 from obsidian_memory.operations.bootstrap import Setup, bootstrap
-from obsidian_memory.operations.closeout.notes import retire
 from obsidian_memory.operations.draft import Draft
+from obsidian_memory.operations.retire import retire
 from obsidian_memory.operations.writing import write_memory
 from obsidian_memory.upkeep.doctor.check import find_problems, findings_in, missing_state_sections, one_sided_steps
 from obsidian_memory.upkeep.doctor.findings import GHOSTS
