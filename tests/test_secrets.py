@@ -44,6 +44,8 @@ TOKENS = rows("""
 ghp_«a36»
 sk-ant-api03-«u93»AA
 sk-«h32»
+xoxb-«d12»-«d12»-7a«h6»
+hf_«c17»7«c16»
 glpat-«u20»
 AKIA«Z16»
 AIzaSy«u33»
@@ -190,8 +192,24 @@ Passwords:↵- staging: ⟦«pw»⟧↵- ask Sam for the rest↵- prod: ⟦«pw�
 "-----BEGIN PRIVATE KEY-----\n⟦«b64»\n«b64»\n«b8»⟧\n-----END PRIVATE KEY-----\n"
 -----BEGIN PRIVATE KEY-----↵⟦«b64»⟧↵⟦«b64»⟧↵↵The paste was cut short.
 ⟦«b64»⟧↵⟦«b64»⟧↵⟦«b10»==⟧↵-----END PRIVATE KEY-----
+https://mainnet.kiln.test/v3/⟦«h32»⟧
+https://kiln.test/key/⟦«h32»⟧
+https://kiln.test/weather?appid=⟦«h32»⟧
+The seed phrase is ⟦maple otter kiln river stone heron⟧
+smbclient //files/share -U bob%⟦«pw»⟧
+requirepass ⟦«pw»⟧
+Recovery codes: ⟦«c4»7-«c3»42⟧
+My backup code is ⟦«d8»⟧
+<property name=password value="⟦«pw»⟧"/>
+Private-Lines: 2↵⟦«b64»⟧
+I pasted ⟦MHcC¦AQEEI«b55»⟧, the first row.
+| 主机 | 密码 |↵|---|---|↵| db | ⟦«pw»⟧ |
+Credentials:↵- staging: ⟦«pw»⟧
 """)
 HARMLESS = rows(r"""
+[[the-build-uses-make-now-«h8»|The build uses make now]]
+The option takes a key value pair for each provider.
+https://api.kiln.test/v3/users/«h32»
 Commit «h40» made it task-based.
 user, password = "deploy", ""
 user, password = line.split(":")

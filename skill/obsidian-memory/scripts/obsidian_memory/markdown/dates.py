@@ -29,7 +29,7 @@ def _iso_date(year: int, month: int, day: int) -> str:
 
 def date_in_name(name: str) -> str:
     """The year-first date in a file name, or ""."""
-    found = re.search(_YEAR_FIRST, name)
+    found = any(map(str.isdigit, name)) and re.search(_YEAR_FIRST, name)
     return _iso_date(*map(int, found.groups())) if found else ""
 
 

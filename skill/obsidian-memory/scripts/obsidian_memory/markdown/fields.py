@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 
 from obsidian_memory.markdown.code_fences import defuse, restore
 from obsidian_memory.markdown.properties import (
@@ -17,8 +18,6 @@ from obsidian_memory.markdown.properties import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
     from obsidian_memory.markdown.properties import NewValue, Value
 
 LIST_KEYS = frozenset(

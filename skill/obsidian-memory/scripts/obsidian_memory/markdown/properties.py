@@ -5,15 +5,14 @@ A value is read as it was typed, and written so that every YAML parser reads the
 
 from __future__ import annotations
 
-import json
 import re
+from collections.abc import Mapping
 
 from obsidian_memory.markdown.code_fences import defuse, restore
 from obsidian_memory.markdown.dates import parse_date
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
     from typing import Union
 
     NewValue = Union[str, bool, float, list[str]]
@@ -104,6 +103,8 @@ class Properties:
     def _read_json(self, block: str) -> bool:
         if not block.lstrip().startswith("{"):
             return False
+        import json  # Recall and the brief have no other use for it.
+
         try:
             # JSON can spell half a character, which no file or cache would take.
             whole = json.dumps(json.loads(block), ensure_ascii=False).encode(errors="replace")
@@ -321,6 +322,8 @@ def _unescape(found: re.Match[str]) -> str:
 
 
 def write_scalar(value: str | bool | float) -> str:
+    import json
+
     if not isinstance(value, str):
         return json.dumps(value)
     is_word = re.fullmatch(r"[^\W\d_](?:[\w ./+-]*[\w/+])?", value) and value.lower() not in _RESERVED

@@ -72,6 +72,7 @@ def parts(name: str) -> list[str]:
     return [part.lower() for part in compiled(r"[A-Z]?[a-z]+ | [A-Z]+(?![a-z])").findall(name)]
 
 
+@lru_cache(maxsize=256)  # several judgements of one value ask for it
 def oddness(value: str) -> float:
     """The share of neighbouring letters and digits that words would not put side by side."""
     pairs = list(map(_is_odd, value, value[1:200]))
@@ -98,6 +99,11 @@ def is_hex(value: str) -> bool:
 
 def is_long_hex(value: str) -> bool:
     return len(value) >= 24 and is_hex(value)
+
+
+def is_commit(value: str) -> bool:
+    """The fingerprint of a public key has this shape too."""
+    return len(value) == 40 and is_hex(value)
 
 
 def has_both_cases(value: str) -> bool:

@@ -5,6 +5,9 @@ The label, the word's place and its randomness are weighed together. A weaker la
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
+
 from obsidian_memory.secrets import evidence
 from obsidian_memory.secrets.values import (
     CREDENTIAL,
@@ -20,15 +23,7 @@ from obsidian_memory.secrets.values import (
     read_value,
     whole_end,
 )
-from obsidian_memory.secrets.view import LINE_BREAK, View, compiled, words
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import re
-    from collections.abc import Iterator
-
-    from obsidian_memory.secrets.view import Span, View
-
+from obsidian_memory.secrets.view import LINE_BREAK, Span, View, compiled, words
 
 _REACH = 120
 _MOST_WORDS = 14
@@ -148,7 +143,7 @@ def _value_after(view: View, label: int, at: int, limit: int, kind: str) -> Valu
         if opens_block and (below := compiled(_NEXT_LINE).match(text, at)):
             value = read_value(text, below.end())
             meant = _leads_to_value(said, before) if said else not below[0].endswith("- ")
-            return _accept(view, value, kind) if meant and view.ends_line(value.end + len(value.quote)) else None
+            return _accept(view, value, kind) if meant and view.ends_line(value.past) else None
         wrap = compiled(_WRAP).match(text, at) if at + 2 >= limit else None
         if wrap and _runs_on(said, view.after(wrap.end(), 40)):
             at, limit = wrap.end(), wrap.end() + len(view.after(wrap.end(), _REACH))
@@ -163,16 +158,12 @@ def _value_after(view: View, label: int, at: int, limit: int, kind: str) -> Valu
                 found = _accept(view, value, kind, linked=bool(said))
                 if found:
                     return found
-            word, at = value.text, max(at, value.end + len(value.quote))
-        if _ends_the_subject(word.lower()) or not (said or _opens_well(text, label, word)):
+            word, at = value.text, max(at, value.past)
+        may_be_name = word.isascii() and not text[label].isascii()  # a user's or a host's may follow a Chinese label
+        if _ends_the_subject(word.lower()) or not (said or may_be_name or _goes_on(word)):
             break
         said.append(word.lower())
     return None
-
-
-def _opens_well(text: str, label: int, word: str) -> bool:
-    """A Chinese label may be followed by the name of a user or a host."""
-    return _goes_on(word) or (word.isascii() and not text[label].isascii())
 
 
 def _accept(view: View, value: Value, kind: str, linked: bool = True) -> Value | None:
@@ -184,8 +175,8 @@ def _accept(view: View, value: Value, kind: str, linked: bool = True) -> Value |
         return None
     if value.text.isdigit() and compiled(_COUNTED).match(text, value.end):
         return None
-    if kind == KEY and len(value.text) == 40 and evidence.is_hex(value.text):
-        return None  # a commit, or the fingerprint of a public key
+    if kind == KEY and evidence.is_commit(value.text):
+        return None
     if kind == PIN and not linked and view.before(value.start, 4) != "PIN ":
         return None
     if kind == CREDENTIAL:
@@ -221,11 +212,8 @@ def _runs_on(said: list[str], next_line: str) -> bool:
     """Was the sentence wrapped shortly before or just after its verb? Elsewhere the next line may be about anything."""
     if compiled(r"(?: [a-z]+ \  ){0,3} (?: is | was | to ) \  | :\ ").match(next_line):
         return True
-    return (
-        bool(said)
-        and said[-1] in ("is", "was", "now", "to", "是", "为")
-        and not next_line.startswith(("- ", "* ", "# ", "## "))
-    )
+    ends_in_link = bool(said) and said[-1] in ("is", "was", "now", "to", "是", "为")
+    return ends_in_link and not next_line.startswith(("- ", "* ", "# ", "## "))
 
 
 def _ends_the_subject(word: str) -> bool:
@@ -259,7 +247,7 @@ def used_passwords(view: View) -> Iterator[Span]:
     for at in view.find_all(b" in "):
         if view.folded.endswith(_SIGN_IN, 0, at):
             yield from nearby_values(view, at, at + len(" in"), LOGIN)
-    for at in view.search_all(b"/ "):
+    for at in view.search_all(b"/(?<= /) "):
         if user := compiled(_PLAIN_USER).search(view.text, max(0, at - 60), at):
             yield from nearby_values(view, user.start(), user.start(), _USE)
     for at in view.search_all(_USES):
@@ -316,7 +304,7 @@ def _is_meant(view: View, start: int, end: int, kind: str, value: Value) -> bool
         return False  # it has a name of its own
     given = compiled(_GIVEN).search(lead)
     if kind == CREDENTIAL:
-        is_commit = len(word) == 40 and evidence.is_hex(word) and not lead.endswith(" is ")
+        is_commit = evidence.is_commit(word) and not lead.endswith(" is ")
         is_given = bool(given) or (between.endswith((", ", "— ")) and not text.startswith(" is ", value.end))
         return is_subject and is_given and len(word) >= 24 and word.isalnum() and not is_commit
     if given or between == " ":

@@ -6,6 +6,8 @@ only a bounded way around it, so time is linear in the text.
 
 from __future__ import annotations
 
+from collections.abc import Collection, Iterable, Iterator
+
 from obsidian_memory.secrets import evidence
 from obsidian_memory.secrets.prose import nearby_values, told_value, used_passwords
 from obsidian_memory.secrets.syntax import (
@@ -19,13 +21,7 @@ from obsidian_memory.secrets.syntax import (
 )
 from obsidian_memory.secrets.tokens import private_keys, tokens
 from obsidian_memory.secrets.values import CHINESE, CUE_PATTERNS, CUES, KEY, LOGIN, is_secret, name_kind, whole_end
-from obsidian_memory.secrets.view import View, compiled
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Iterator
-
-    from obsidian_memory.secrets.view import Span
+from obsidian_memory.secrets.view import Span, View, compiled
 
 MASK = "[redacted]"
 _MOST_PASSES = 8
@@ -45,8 +41,6 @@ _LONGEST_NAME = 100
 class Secret:
     """Where a secret's value stands: `text[start:end]`, beginning on `line` (from 1)."""
 
-    __slots__ = ("end", "line", "rule", "start")
-
     def __init__(self, start: int, end: int, line: int, rule: str) -> None:
         self.start, self.end, self.line, self.rule = start, end, line, rule
 
@@ -62,7 +56,7 @@ def find_secrets(text: str, known: Iterable[str] = ()) -> list[Secret]:
 
 def _find(text: str, known: Iterable[str], repeat_words: bool) -> list[Secret]:
     view = View(text)
-    rules = (private_keys, tokens, url_passwords, flag_passwords, placed_passwords, used_passwords, labelled_values)
+    rules = (private_keys, tokens, url_passwords, flag_passwords, placed_passwords, used_passwords, _labelled_values)
     spans = [span for rule in rules for span in rule(view)]
     spans = [span for span in spans if not _is_page_id(view, *span[:2]) and not _signs_a_picture(view, span[0])]
     rules_by_value = {text[start:end]: rule for start, end, rule in spans if text[start:end] not in MASK}
@@ -72,7 +66,10 @@ def _find(text: str, known: Iterable[str], repeat_words: bool) -> list[Secret]:
         for word in words:
             if not repeat_words or word.lower() in subjects:
                 del rules_by_value[word]
-    spans += [*_repeats(text, rules_by_value), *_known_values(text, known)]
+    spans += _repeats(text, rules_by_value)
+    for value in known:
+        if value not in MASK:
+            spans += [(at, at + len(value), "known-value") for at, _ in _occurrences(text, [value])]
     spans.sort(key=lambda span: span[0])
     found: list[Secret] = []
     line, counted = 1, 0
@@ -172,13 +169,7 @@ def _occurrences(text: str, values: Collection[str]) -> Iterator[tuple[int, str]
         yield from ((at, value) for value in candidates if value in values)
 
 
-def _known_values(text: str, known: Iterable[str]) -> Iterator[Span]:
-    for value in known:
-        if value not in MASK:
-            yield from ((at, at + len(value), "known-value") for at, _ in _occurrences(text, [value]))
-
-
-def labelled_values(view: View) -> Iterator[Span]:
+def _labelled_values(view: View) -> Iterator[Span]:
     done = table_done = 0
     for start, end, kind in sorted([*_english_labels(view), *_chinese_labels(view.text)]):
         if start < done:

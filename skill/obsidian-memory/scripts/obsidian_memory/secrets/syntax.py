@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from obsidian_memory.secrets import evidence
 from obsidian_memory.secrets.values import (
     CHINESE,
@@ -16,13 +18,7 @@ from obsidian_memory.secrets.values import (
     read_passphrase,
     read_value,
 )
-from obsidian_memory.secrets.view import LINE_BREAK, View, compiled
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from obsidian_memory.secrets.view import Span
+from obsidian_memory.secrets.view import LINE_BREAK, Span, View, compiled
 
 _VALUE_FIELD = r"(?: [Vv]alue | string | content )"
 _QUOTE = r"""\\?["']"""
@@ -60,12 +56,14 @@ _PROGRAMS = {
     "-U": ("curl", "smbclient"),
 }
 _FLAG = r"(-[pPawkuU]) \ ? | --(?:proxy-)?user [\ =]"
+_CODES = r"(?i) \b (?: recovery | backup ) \ codes? (?: : | \ is | \ are ) :? [\s>*-]{1,20} (?=\S*\d)"
 # Each cue, and the pattern that ends where the password begins, searched for near it.
 _PLACES = {
     b"identified": r"""IDENTIFIED\  (?: WITH\ \w+\  )? BY\  | (?i: identified\  (?: with\ \w+\  )? by\  ) (?=['"])""",
     b"securestring": r"(?i) ConvertTo-SecureString\  (?: -String\  )?",
     b"htpasswd -": r"htpasswd\ -\w*b\w* (?: \ -\w+ )* (?: \ \S*[./]\S* )? \ [\w-]+\ ",
-    b" code": r"(?i) \b (?: recovery | backup ) \ codes? (?: : | \ is | \ are ) :? [\s>*-]{1,20} (?=\S*\d)",
+    b"recovery code": _CODES,
+    b"backup code": _CODES,
     b":5432:": r":5432: [\w*-]+ : [\w*-]+ :",
     b"echo": r"""echo\  (?: -n\  )? (?: ["']?\w+: (?=.*chpasswd) )?
         (?= \S+\ ?\|\ ? (?: sudo\ -S | (?:sudo\ )?chpasswd | kinit
@@ -127,8 +125,9 @@ def value_by_position(view: View, start: int, end: int) -> Value | None:
 
 def _is_plain_talk(view: View, end: int) -> bool:
     """Spares the large pattern where only another word, or the end of a sentence, follows the name."""
-    rest = view.after(end, 9)
-    return rest.startswith(".") or (rest[:1] == " " and rest[1:2].isalpha() and not rest.startswith((" value", " str")))
+    rest = view.after(end, 12)
+    may_be_field = rest.startswith((" value", " str")) and not set(rest).isdisjoint("=:>")
+    return rest.startswith(".") or (rest[:1] == " " and rest[1:2].isalpha() and not may_be_field)
 
 
 def _takes_argument(view: View, start: int, name: str) -> bool:
@@ -244,10 +243,8 @@ def listed_values(view: View, end: int, kind: str) -> Iterator[Span]:
         if not item:
             break
         value = read_value(view.text, item.end())
-        word, is_alone = value.text, view.ends_line(value.end + len(value.quote))
-        is_other = (
-            is_public_name(item[1] or "") or "=" in word.rstrip("=") or (len(word) == 40 and evidence.is_hex(word))
-        )
+        word, is_alone = value.text, view.ends_line(value.past)
+        is_other = is_public_name(item[1] or "") or "=" in word.rstrip("=") or evidence.is_commit(word)
         if is_alone and not is_other and evidence.is_made_up(word) and is_secret(kind, word):
             yield value.start, value.end, kind
         at = item.end() + len(view.after(item.end(), _WIDEST))
@@ -256,7 +253,7 @@ def listed_values(view: View, end: int, kind: str) -> Iterator[Span]:
 def _heading_kind(heading: str) -> str:
     heading = heading.strip(' *`"\r')
     chinese = [kind for name, kind in CHINESE.items() if heading.endswith(name)]
-    if chinese or len(heading) > 30 or any(sign in heading for sign in "=:("):
-        return chinese[0] if chinese else ""
-    kind = name_kind(heading)
+    if chinese:
+        return chinese[0]
+    kind = name_kind(heading) if len(heading) <= 30 and set(heading).isdisjoint("=:(") else ""
     return PASSWORD if kind == LOGIN and "cred" in heading.lower() else kind

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import lru_cache
 
 from obsidian_memory.secrets import evidence
 from obsidian_memory.secrets.values import CREDENTIAL, SECRET_WORDS, is_public_name
-from obsidian_memory.secrets.view import LINE_BREAK, compiled, words
+from obsidian_memory.secrets.view import LINE_BREAK, Span, View, compiled, words
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from obsidian_memory.secrets.view import Span, View
-
-_SHORTEST = 20
+_LONG_WORD = b"w" * 20
 _LONGEST = 400  # past this a random word with no provider's mark is data, such as an image
 _ID_STARTS = ("1", "6L", "Qm", "AAAA", "WebKit")  # Drive, reCAPTCHA, IPFS, public SSH keys and forms' boundaries
 _SECRET_PREFIXES = SECRET_WORDS - {"key", "keys", "auth"} | words("sk rk ak pat tok sec live prod priv private api")
@@ -96,8 +91,9 @@ _LONGEST_KEY = 13_000
 
 
 def tokens(view: View) -> Iterator[Span]:
-    text, done = view.text, 0
-    for start, end in view.long_words(_SHORTEST):
+    text, done, end = view.text, 0, 0
+    while (start := view.shape.find(_LONG_WORD, end)) >= 0:
+        end = view.word_end(start)
         if end <= done or not _may_be_random(text[start:end]):
             continue
         if text[start - 1 : start + 1] in ("\\n", "\\t"):
@@ -114,6 +110,8 @@ def tokens(view: View) -> Iterator[Span]:
 
 @lru_cache(maxsize=1024)
 def _may_be_random(word: str) -> bool:
+    if word.islower() and not compiled(r"[^-_.]{16} | [0-9a-f-]{16}").search(word):
+        return False  # short words, perhaps with a short hash: the name of a file or a branch
     pieces = [piece for piece in word.split(".") if len(piece) >= 14]
     return bool(pieces) and any(map(compiled(_UNLIKE_A_NAME).search, pieces))
 
@@ -122,9 +120,10 @@ def _by_shape(text: str, start: int, end: int) -> list[Span]:
     word = text[start:end].rstrip(".")
     if evidence.is_hex(word) and word.count("-") in (0, 4):  # a hash or a UUID
         return []
-    key = compiled(_KEY_START).match(text, start) and key_rows(text, start, 0)
-    if key:
-        return [key]
+    # A key's first long word may come after its start, because base64 has signs that end a word.
+    for mark in compiled(_KEY_START).finditer(text, max(0, start - 200), start + 40):
+        if (key := _key_rows(text, mark.start(), 0)) and key[0] <= start < key[1]:
+            return [key]
     if word.isalnum() and compiled(_ROW).match(text, start) and _is_row(text, start, end):
         return []  # among enough base64, some row begins as a provider's token does
     spans = []
@@ -143,7 +142,7 @@ def _is_tail(tail: str) -> bool:
         return True
     if evidence.has_both_cases(tail):
         return evidence.oddness(tail) > 0.35 or evidence.is_random(longest)
-    return evidence.is_random(longest) or evidence.is_long_hex(longest) or evidence.is_hex(tail)
+    return evidence.is_random(longest) or evidence.is_long_hex(longest) or evidence.is_hex(tail.rstrip("_"))
 
 
 def _base64_end(text: str, end: int) -> int:
@@ -207,21 +206,20 @@ def _may_bear(before: str) -> bool:
     """Spares the large pattern for the commit hashes and ids that notes are full of."""
     if before.endswith("/"):
         return any(place in before.lower() for place in ("hook", "reset", "invite", "magic"))
-    return (
-        before.rstrip(" \"'`\\")
-        .lower()
-        .endswith(("=", "%3a", "bearer", "with", "using", " is", ",", "(", "(b", ":", "：", "是", "为"))
-    )
+    lead = before.rstrip(" \"'`\\").lower()
+    return lead.endswith(("=", "%3a", "bearer", "with", "using", " is", ",", "(", "(b", ":", "：", "是", "为"))
 
 
 def _is_prefixed_token(prefix: str, tail: str, before: str, in_url: bool) -> bool:
     said = evidence.parts(prefix)
-    if any(map(is_public_name, said)) or not (_is_tail(tail) or compiled(evidence.UUID).search(prefix + tail)):
+    if any(map(is_public_name, said)):
         return False
-    mixed = evidence.has_both_cases(tail)
     if compiled(evidence.UUID).search(prefix + tail):
         return said[0] in ("sk", "pat")
-    if any(_says_secret(word) for word in said):
+    if not _is_tail(tail):
+        return False
+    mixed = evidence.has_both_cases(tail)
+    if any(map(_says_secret, said)):
         names_a_build = len(tail) == 40 and said[-1] in ("api", "prod")  # a service and a commit
         return evidence.is_random(tail, 14) if mixed else len(tail) >= 32 and not names_a_build
     is_value = before.endswith(("/", "="))
@@ -250,24 +248,24 @@ def _is_part_of_more(text: str, start: int, end: int) -> bool:
 
 
 def _is_row(text: str, start: int, end: int) -> bool:
-    above = compiled(rf"{_ROW} {_ROW_GAP} \Z").search(text, max(0, start - 100), start)
-    return bool(above or (end - start >= 60 and compiled(rf"{_ROW_GAP} {_ROW}").match(text, end)))
+    below = end - start >= 60 and compiled(rf"{_ROW_GAP} {_ROW}").match(text, end)
+    return bool(below or compiled(rf"{_ROW} {_ROW_GAP} \Z").search(text, max(0, start - 100), start))
 
 
 def _is_bare_token(word: str, before: str) -> bool:
-    if not evidence.is_scrambled(word):
+    if not evidence.is_scrambled(word) or "abcdefgh" in word.lower():  # an alphabet looks scrambled
         return False
-    if "abcdefgh" in word.lower():
-        return False  # an alphabet
-    lead = _lead(before)
-    if lead:
+    if lead := _lead(before):
         return lead == "secret" and len(word) >= 24 and "." not in word
     in_query = before.endswith("=") and compiled(r"[?&] \w+ = \Z").search(before)
     if len(word) < 32 or in_query or "." in word or word.startswith(_ID_STARTS):
         return False
     if word.isalnum():
+        from binascii import a2b_base64  # seldom needed
+
         is_base58 = not set("0OIl").intersection(word)  # as wallets' addresses are
-        return not is_base58 and not _is_encoded_text(word)
+        is_encoded_text = a2b_base64(word[: len(word) // 4 * 4]).isascii()
+        return not is_base58 and not is_encoded_text
     longest = max(compiled(r"[-_~]").split(word), key=len)
     return len(word) >= 40 and evidence.is_scrambled(longest)
 
@@ -283,45 +281,38 @@ def _lead(before: str) -> str:
     return "public" if any(word in before for word in ("公钥", "哈希", "编号", "地址", "指纹")) else ""
 
 
-def _is_encoded_text(word: str) -> bool:
-    from binascii import a2b_base64
-
-    return a2b_base64(word[: len(word) // 4 * 4]).isascii()
-
-
 def private_keys(view: View) -> Iterator[Span]:
+    if "PRIVATE KEY" not in view.text and "Private-Lines:" not in view.text:
+        return
     done = 0
-    for at in view.find_all(b"private"):
-        mark = compiled(r"PRIVATE\ KEY (?:\ BLOCK)? \ ?-- | Private-Lines:").match(view.text, at)
-        if not mark or at < done:
+    for mark in compiled(r"PRIVATE\ KEY (?:\ BLOCK)? \ ?-- | Private-Lines:").finditer(view.text):
+        if (at := mark.start()) < done:
             continue
         if "END" in view.before(at, 20):
             span = _rows_before(view.text, max(done, at - _LONGEST_KEY), at) if at > done + _KEY_ROW_GAP * 2 else None
         else:
-            span = key_rows(view.text, mark.end(), _HEADER_GAP)
+            span = _key_rows(view.text, mark.end(), _HEADER_GAP)
         done = max(at, span[1]) if span else at
         if span:
             yield span
 
 
-def key_rows(text: str, at: int, gap: int) -> Span | None:
+def _key_rows(text: str, at: int, gap: int) -> Span | None:
     """The rows of base64 that begin within `gap` of `at` and follow closely on each other."""
     start = None
     while near := compiled(_KEY_ROW).search(text, at, at + gap + 20):
         row = compiled(_KEY_ROW).match(text, near.start()) or near
-        if "END" in text[at : row.start()] or (start is None and not _is_key_material(row[0])):
+        if "END" in text[at : row.start()]:
             break
         if start is None:
+            if not row[0].startswith(("MI", "b3Bl", "AAAA")) and not evidence.is_random(row[0]):
+                break
             start = row.start()
         at, gap = row.end(), _KEY_ROW_GAP
     if start is None:
         return None
     last = compiled(_LAST_ROW).match(text, at)
     return start, last.end(1) if last else at, "private-key"
-
-
-def _is_key_material(row: str) -> bool:
-    return row.startswith(("MI", "b3Bl", "AAAA")) or evidence.is_random(row)
 
 
 def _rows_before(text: str, earliest: int, footer: int) -> Span | None:
@@ -331,4 +322,4 @@ def _rows_before(text: str, earliest: int, footer: int) -> Span | None:
         if start - row.end() > _KEY_ROW_GAP + 20 * (start == footer):
             break
         start = row.start()
-    return key_rows(text, start, 0) if start < footer else None
+    return _key_rows(text, start, 0) if start < footer else None

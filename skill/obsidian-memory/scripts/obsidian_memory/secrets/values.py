@@ -5,8 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from obsidian_memory.secrets import evidence
-from obsidian_memory.secrets.evidence import parts
-from obsidian_memory.secrets.view import compiled, words
+from obsidian_memory.secrets.view import compiled, match_end, words
 
 # The kinds of name. Each is also the rule that a finding reports.
 PASSWORD = "password"  # people choose it, so any value may be one
@@ -65,18 +64,7 @@ SECRET_WORDS = frozenset(_KINDS) - {"pin", "login", "pw", "mnemonic"} | {"apikey
 
 SHORTEST_KEY = 20
 _LONGEST = 300  # enough to judge by; a longer value is read to its end only once it has been accepted
-_CLOSERS = {
-    '"': '"',
-    "'": "'",
-    "`": "`",
-    '\\"': '\\"',
-    "“": "”",
-    "‘": "’",
-    "「": "」",
-    "【": "】",
-    "**": "**",
-    "&quot;": "&quot;",
-}
+_CLOSERS = {"“": "”", "‘": "’", "「": "」", "【": "】"}  # any other quote closes itself
 _OPENER = r"""[bruN@]? (?: ["']{2} (?=["']\w) )? ( \\" | ["'] ) | ( [`“‘「【] | \*\*(?=\w) | &quot; )"""
 _BARE = r"""[!\#-&(-\[\]-_a-{}~…]*"""  # printable, but for quotes, the backslash and the bar
 _INNER_SIGNS = r"""(?: (?: ['"|] | \\(?![nrt]) ) [A-Za-z0-9] [\w!\#$%&*+@^~-]* )*"""
@@ -97,7 +85,7 @@ _ORDINARY = words("""
 @lru_cache(maxsize=4096)
 def name_kind(name: str) -> str:
     """The kind of secret that `name` announces, or "" for none."""
-    said = parts(name)
+    said = evidence.parts(name)
     for index in reversed(range(len(said))):
         kind = _word_kind(said[index - 1] if index else "", said[index])
         if kind is None:
@@ -112,7 +100,7 @@ def name_kind(name: str) -> str:
 
 def is_public_name(name: str) -> bool:
     """Does the name end by calling its value an id, a checksum or a key that is no secret?"""
-    *_, previous, last = "", "", *parts(name)
+    *_, previous, last = "", "", *evidence.parts(name)
     is_id = last.endswith("id") and not last.endswith(("aid", "did", "lid", "oid", "pid", "rid"))
     return is_id or last in _PUBLIC_WORDS or _word_kind(previous, last) == ""
 
@@ -137,13 +125,11 @@ def _word_kind(previous: str, word: str) -> str | None:
 
 
 class Value:
-    """`text` stands from `start` to `end`, inside quotes if `quote` holds one."""
-
-    __slots__ = ("end", "quote", "start", "text")
+    """`text` stands from `start` to `end`, inside quotes if `quote` holds one. `past` is beyond those."""
 
     def __init__(self, source: str, start: int, end: int, quote: str = "") -> None:
         self.start, self.end, self.quote = start, end, quote
-        self.text = source[start:end]
+        self.text, self.past = source[start:end], end + len(quote)
 
 
 def read_value(text: str, at: int) -> Value:
@@ -152,11 +138,11 @@ def read_value(text: str, at: int) -> Value:
     if opener:
         at, quote = opener.end(), opener[1] or opener[2]
         line = text[at : at + _LONGEST].partition("\n")[0]
-        length = (line.replace('\\"', "..") if quote == '"' else line).find(_CLOSERS[quote])
+        length = (line.replace('\\"', "..") if quote == '"' else line).find(_CLOSERS.get(quote, quote))
         if length >= 0:
             inner = read_value(text, at) if quote == "**" and line[0] != "*" else None
             return inner or Value(text, at, at + length, quote)
-    word = text[at : _end_of(_BARE, text, at, _LONGEST)]
+    word = text[at : match_end(_BARE, text, at, at + _LONGEST)]
     if word.isalnum():
         return Value(text, at, at + len(word))
     field = compiled(_NEXT_FIELD).search(word)
@@ -181,13 +167,8 @@ def read_passphrase(text: str, first: Value, kind: str) -> Value | None:
 
 def whole_end(text: str, value: Value) -> int:
     """Where an accepted value ends, even if it was too long to be read whole or has a quote or a bar inside."""
-    start = value.end if len(value.text) < _LONGEST else _end_of(_BARE, text, value.end)
-    return start if value.quote else _end_of(_INNER_SIGNS, text, start)
-
-
-def _end_of(pattern: str, text: str, start: int, reach: int | None = None) -> int:
-    match = compiled(pattern).match(text, start, start + reach if reach else len(text))
-    return match.end() if match else start
+    start = value.end if len(value.text) < _LONGEST else match_end(_BARE, text, value.end)
+    return start if value.quote else match_end(_INNER_SIGNS, text, start)
 
 
 @lru_cache(maxsize=256)
@@ -197,11 +178,8 @@ def is_secret(kind: str, value: str, literal: bool = False) -> bool:
     `literal` says that the syntax leaves no doubt that it is data, as in a quoted string or a line of a .env file.
     """
     is_word = len(value) < 16 and value.isalpha() and value[1:].islower()
-    if (
-        len(value) < (SHORTEST_KEY if kind in (KEY, LOGIN) else 4)
-        or (is_word and not literal)
-        or evidence.is_stand_in(value)
-    ):
+    shortest = SHORTEST_KEY if kind in (KEY, LOGIN) else 4
+    if len(value) < shortest or (is_word and not literal) or evidence.is_stand_in(value):
         return False
     if value.isdigit():
         return {PIN: 4, PASSWORD: 6, PASSPHRASE: 6, CREDENTIAL: 16}.get(kind, _LONGEST) <= len(value)

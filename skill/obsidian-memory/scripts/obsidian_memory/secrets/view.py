@@ -5,11 +5,7 @@ from __future__ import annotations
 import re
 from functools import cache
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    Span = tuple[int, int, str]  # start, end, rule
+Span = tuple[int, int, str]  # start, end, rule
 
 # A line break, real or escaped, and what may stand before a line's text: an indent, a quote mark, a diff's sign, a
 # line number or a comment's mark.
@@ -31,9 +27,10 @@ def compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.ASCII | re.VERBOSE)
 
 
-@cache
-def _bytes_pattern(pattern: bytes) -> re.Pattern[bytes]:
-    return re.compile(pattern)
+def match_end(pattern: str, text: str, start: int, limit: int | None = None) -> int:
+    """Where a match from `start` ends, or `start` without one."""
+    match = compiled(pattern).match(text, start, limit or len(text))
+    return match.end() if match else start
 
 
 def words(names: str) -> frozenset[str]:
@@ -43,8 +40,6 @@ def words(names: str) -> frozenset[str]:
 class View:
     """`folded` is the text in lower case and `shape` has a "w" for each word character; offsets agree with `text`."""
 
-    __slots__ = ("folded", "shape", "text")
-
     def __init__(self, text: str) -> None:
         if "\x1b" in text or ("\\" in text and "1b[" in text):  # a terminal's colour code would join the next word
             text = compiled(_COLOUR).sub(lambda code: " " * len(code[0]), text)
@@ -53,7 +48,7 @@ class View:
         self.shape = self.folded.translate(_SHAPES)
 
     def find_all(self, *cues: bytes) -> list[int]:
-        """Where the lower-case cues stand, in order."""
+        """Where the lower-case cues stand, cue by cue."""
         places = []
         find = self.folded.find
         for cue in cues:
@@ -61,24 +56,15 @@ class View:
             while at >= 0:
                 places.append(at)
                 at = find(cue, at + 1)
-        places.sort()
         return places
 
     def search_all(self, *patterns: bytes) -> list[int]:
-        """The same by patterns, in no order. A pass is quickest for one that begins with a rare character."""
-        return [found.start() for pattern in patterns for found in _bytes_pattern(pattern).finditer(self.folded)]
+        """The same by patterns. A pass is quickest for one that begins with a rare character."""
+        return [found.start() for pattern in patterns for found in re.finditer(pattern, self.folded)]
 
     def word_end(self, at: int) -> int:
         end = self.shape.find(b" ", at)
         return end if end >= 0 else len(self.shape)
-
-    def long_words(self, length: int) -> Iterator[tuple[int, int]]:
-        run = b"w" * length
-        start = self.shape.find(run)
-        while start >= 0:
-            end = self.word_end(start + length)
-            yield start, end
-            start = self.shape.find(run, end)
 
     def before(self, at: int, reach: int) -> str:
         """Up to `reach` characters of the line that lead up to `at`. An escaped line break counts as one."""
