@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from obsidian_memory.index.repository import IN_REPOSITORY, moved
-from obsidian_memory.index.store import read_index
+from obsidian_memory.index.store import VaultIndex
 from obsidian_memory.markdown.note import RETIRED, stem
 from obsidian_memory.markdown.relink import is_linkable
 from obsidian_memory.markdown.sections import find_section
@@ -81,7 +81,7 @@ def check_up(
 def find_problems(vault: Vault, everywhere: bool = False, rules: Sequence[str] = ()) -> list[Finding]:
     """By rule and then by place. `everywhere` also seeks orphans and twins in the user's notes. No `rules` is all."""
     scan = Scan(vault.root)
-    found = read_index(vault, lambda db: findings_in(Store(db, vault, scan, everywhere)), scan, to_write=True)[0]
+    found = VaultIndex(vault, scan).read(lambda db: findings_in(Store(db, vault, scan, everywhere)), to_write=True)
     return [finding for finding in found if finding.rule in rules] if rules else found
 
 
