@@ -47,7 +47,7 @@ class Memory:
     """The memory as seen from a folder, by default the current one, which tells the project and the vaults.
 
     `workspace` names one vault instead, and `use_global` picks the global one. `env` stands in for the environment.
-    `may_fork` lets a read walk a large vault in a second process, which only a program without threads should allow.
+    `may_fork` lets a second process help with a large vault, which only a program without threads should allow.
     Every call reads the clock and the notes afresh. One that cannot be done raises `Failure`, and changes nothing.
     """
 
@@ -71,7 +71,7 @@ class Memory:
     ) -> Brief:
         """Where things stand. Outside any known project it covers them all, unless `unasked`."""
         context, vaults, warnings = self._reach()
-        indexes = self._indexes(vaults, is_surface_only=True)
+        indexes = _indexes(vaults, is_surface_only=True)
 
         from obsidian_memory.index.repository import describe_sources
         from obsidian_memory.operations.brief import brief
@@ -105,7 +105,7 @@ class Memory:
         # The repository answers even for someone who has no vault.
         vaults = vaults_in_reach(context, warnings) if root else self.vaults(warnings)
         warnings += [warning for vault in vaults for warning in vault.warnings()] if root else []
-        indexes = self._indexes(vaults)
+        indexes = _indexes(vaults)
 
         from obsidian_memory.operations.recall.answer import cited_path, recall
         from obsidian_memory.search.lookup import Scope
@@ -362,22 +362,13 @@ class Memory:
     def _is_named(self) -> bool:
         return self.workspace is not None or self.use_global
 
-    def _indexes(self, vaults: list[Vault], is_surface_only: bool = False) -> list[VaultIndex]:
-        """Call it before importing what reads them, so that a large vault is walked meanwhile."""
-        from obsidian_memory.index.store import VaultIndex
-
-        indexes = [VaultIndex(vault, is_surface_only=is_surface_only) for vault in vaults]
-        for index in indexes if self.may_fork else ():
-            index.start_scan()
-        return indexes
-
     def _repository(self) -> str | None:
         """The top of the repository that is a source too. There is none when one vault is named."""
         return None if self._is_named else repository_root(self.folder)
 
     def context(self) -> Context:
         """The folder, the environment and the clock, as they are now."""
-        return Context(self.folder, self.env)
+        return Context(self.folder, self.env, self.may_fork)
 
     def _vault(self) -> Vault:
         return find_vault(self.context(), self.workspace, self.use_global)
@@ -397,6 +388,13 @@ class Memory:
     def vaults(self, warnings: list[str]) -> list[Vault]:
         """Those that a read covers, the nearest first. What a reader should know is added to `warnings`."""
         return [self._vault()] if self.use_global else find_vaults(self.context(), self.workspace, warnings)
+
+
+def _indexes(vaults: list[Vault], is_surface_only: bool = False) -> list[VaultIndex]:
+    """Call it before importing what reads them, so that a large vault is walked meanwhile."""
+    from obsidian_memory.index.store import VaultIndex
+
+    return [VaultIndex(vault, is_surface_only=is_surface_only) for vault in vaults]
 
 
 def _close_out_here(vault: Vault, request: Request, is_named: bool, dry_run: bool) -> tuple[Outcome, Draft]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import partial
 
 from obsidian_memory.index.catalog import is_catalogued
 from obsidian_memory.index.holding import judging_again
@@ -23,6 +24,7 @@ from obsidian_memory.model.records import HIDES, LINE_VERBS, Claim, Record, clai
 from obsidian_memory.progress import progress
 from obsidian_memory.secrets.scan import find_secrets, mask
 from obsidian_memory.vault import layout
+from obsidian_memory.vault.forked import Forked
 from obsidian_memory.vault.scan import Scan
 from obsidian_memory.vault.vault import Vault, read_within_limit, template
 
@@ -69,9 +71,16 @@ def update(
     listing = "\n".join(changed)
     has_secret_names = mask(listing) != listing
     known = [*filter(is_unicode, changed + gone)]
+    readable = [path for path in changed if path not in unreadable]
+    # Half of the work is to look for secrets. Another process does that for the later notes, in about the time that
+    # this one needs for the first third.
+    first = len(readable) // 3
+    helper = Forked(partial(_harmless, vault, readable[first:])) if vault.context.may_fork and first > 100 else None
     with judging_again(db, known), closing(Writer(db)) as writer:
         withdrawn = set(filter(writer.remove, known))
-        for path in progress([path for path in changed if path not in unreadable], "Indexing"):
+        for number, path in enumerate(progress(readable, "Indexing")):
+            if helper and number == first:
+                writer.harmless = helper.result()
             try:
                 text = texts[path] if texts and path in texts else read_within_limit(vault.file(path))
             except OSError:
@@ -87,6 +96,16 @@ def update(
     return unreadable
 
 
+def _harmless(vault: Vault, paths: list[str]) -> set[int]:
+    """The hashes of these notes' texts that hold no secret. A note that changes meanwhile has another."""
+    hashes = set()
+    for path in paths:
+        with suppress(OSError):
+            text = read_within_limit(vault.file(path))
+            hashes.update([hash(text)] if mask(text) == text else [])
+    return hashes
+
+
 class Writer:
     """Writes in batches. While SQLite tokenizes one in a second thread, Python reads and masks the next.
 
@@ -95,6 +114,8 @@ class Writer:
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
+        # The hashes of texts that are known to hold no secret.
+        self.harmless: set[int] = set()
         self._count, self._size = db.execute("SELECT count, size FROM totals").fetchone()
         self._last_id = db.execute("SELECT max(id) FROM parts").fetchone()[0] or 0
         self._last_note = db.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = 'notes'").fetchone()[0] or 0
@@ -140,7 +161,7 @@ class Writer:
         source = (
             None if text is None or note.private or not (is_read or path == layout.INDEX) else source_text(path, text)
         )
-        if source and (masked := mask(source)) != source:
+        if source and hash(source) not in self.harmless and (masked := mask(source)) != source:
             note = Note(shown, masked)
         elif source is not None and in_vault:
             self._rows["sources"].append((self._last_note, source))

@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import time
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
 
 from obsidian_memory.vault import layout
 
@@ -62,6 +64,14 @@ class Scan:
                 if not folder:
                     raise
                 self.unreadable.append(folder)
+
+    @classmethod
+    def from_values(cls, values: Mapping[str, object]) -> Scan:
+        """From the `vars` of one that another process made, where each array has become bytes."""
+        scan = cls.__new__(cls)
+        vars(scan).update(values)
+        scan.folders = {folder: (names, array("q", stamps)) for folder, (names, stamps) in scan.folders.items()}
+        return scan
 
     @property
     def has_other_notes(self) -> bool:
@@ -139,6 +149,18 @@ class Scan:
             return False
         self._followed.append(target)
         return True
+
+
+def holds_files(folder: str, count: int) -> bool:
+    """Whether there are so many below a folder. It looks no further, and stats none."""
+    pending = [folder]
+    while pending and count:
+        with suppress(OSError), os.scandir(pending.pop()) as entries:
+            for entry in islice(entries, count):
+                count -= 1
+                if entry.name[0] != "." and entry.name != "durable" and entry.is_dir(follow_symlinks=False):
+                    pending.append(entry.path)
+    return not count
 
 
 def stamp_of(stat: os.stat_result, now: int) -> int:
