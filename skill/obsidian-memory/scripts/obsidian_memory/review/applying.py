@@ -5,24 +5,17 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
 from obsidian_memory.errors import Refused
-from obsidian_memory.markdown import escaping
+from obsidian_memory.markdown import escaping, sections
 from obsidian_memory.markdown.links import find_links
 from obsidian_memory.markdown.note import RETIRED, named_note, stem
 from obsidian_memory.markdown.properties import STATUSES, as_list
 from obsidian_memory.markdown.relink import Relink, relink
-from obsidian_memory.markdown.sections import (
-    append_block,
-    append_to_section,
-    find_section,
-    read_sections,
-    without_items,
-)
-from obsidian_memory.markdown.text import counted, decode, shorten
+from obsidian_memory.markdown.text import counted, shorten
 from obsidian_memory.markdown.titles import content_words, file_name, nearly_same, title_key
 from obsidian_memory.model.facts import DEFAULT_IMPORTANCE, RAW_KINDS, read_facts
 from obsidian_memory.operations import request as check
@@ -40,6 +33,7 @@ from obsidian_memory.vault.vault import Vault
 # As in `事实 || en: a fact`. It runs to the next translation, the importance or the end.
 _TRANSLATION = r"(?i) ?(?:\|\||｜｜) ?[a-z]{2}(?:-[a-z]+)?[:：](.*?)(?= ?\|\|| ?[(（] ?importance|$)"
 APPLIED, SKIPPED = "Applied", "Skipped"
+_IF_STALE = "Read `inbox show {0}`; if it still holds, run `inbox apply {0} --rebase`, else `inbox skip {0}`."
 # Hosts load these as orders, so a proposal that arrives with a cloned vault must not reach them.
 _INSTRUCTIONS = ("agents.md", "agents.override.md", "claude.md", "claude.local.md", "skill.md", "soul.md", "tools.md")
 _CHECKS = {"status": check.choice(*STATUSES), **dict.fromkeys(("created", "updated", "revisit_after"), check.date)}
@@ -73,11 +67,9 @@ def _propose(draft: Draft, proposal: Proposal) -> str:
     proposal = Proposal(patch, draft.edit.masked(proposal.reason), "")
     if draft.edit.masked(proposal.change) != proposal.change:
         raise Refused(f'"{patch.get("property")}" would hold a secret.', "Say where it is kept.")
-    known = {pending.proposal_id(path): path for path in pending.every_proposal_path(draft.vault)}
-    path = known.get(proposal.id, "")
-    if path.startswith(pending.CLOSED_PROPOSALS):
-        outcome = outcome_of(draft.vault, path).lower()
-        draft.edit.remark(f"{proposal.id} was {outcome} before; to propose it again, delete {path}")
+    path = pending.proposals_by_id(draft.vault).get(proposal.id, "")
+    if outcome := _outcome(draft.vault, path):
+        draft.edit.remark(f"{proposal.id} was {outcome.lower()} before; to propose it again, delete {path}")
     elif not _would_change(draft, proposal):
         draft.edit.remark(f"{proposal.target} has that already")
         return ""
@@ -95,7 +87,7 @@ def store(draft: Draft, proposal: Proposal, proposal_id: str) -> None:
     draft.edit.write(path, write_proposal(proposal, draft.vault.context.today, draft.frontmatter))
 
 
-def read_proposals(vault: Vault, paths: list[str]) -> Iterator[tuple[str, Proposal]]:
+def read_proposals(vault: Vault, paths: Iterable[str]) -> Iterator[tuple[str, Proposal]]:
     """Those that are valid. The others show in the inbox, to be mended or skipped."""
     for path in paths:
         with suppress(Refused, OSError):
@@ -107,8 +99,8 @@ def describe(vault: Vault, path: str) -> tuple[str, str]:
     name = pending.proposal_id(path)
     proposal = read_proposal(path, vault.read(path) or "")
     reason = f"Reason: {proposal.reason}"
-    if path.startswith(pending.CLOSED_PROPOSALS):
-        return f"{outcome_of(vault, path)} before.", f"{reason}\n{proposal.summary}"
+    if outcome := _outcome(vault, path):
+        return f"{outcome} before.", f"{reason}\n{proposal.summary}"
     edit = Edit(vault)
     with_draft(edit, lambda draft: apply_patch(draft, proposal, name))
     standing = f"To accept it: inbox apply {name}"
@@ -125,67 +117,55 @@ def _would_change(draft: Draft, proposal: Proposal) -> bool:
 
 def apply(draft: Draft, names: list[str], rebase: bool) -> None:
     """Apply proposals, all or none. Those that still wait for the same notes stay fresh, unless they now conflict."""
-    paths = {pending.proposal_id(path): path for path in pending.every_proposal_path(draft.vault)}
+    vault, paths = draft.vault, pending.proposals_by_id(draft.vault)
+    # Each target's hash before this write.
     before: dict[str, str] = {}
     touched: dict[tuple[str, str], Proposal] = {}
-    for name in names:
-        path = paths[name]
-        if path.startswith(pending.CLOSED_PROPOSALS):
-            if outcome_of(draft.vault, path) == SKIPPED:
-                raise Refused(f"{name} was skipped.", f"To reopen it, move {path} up one folder.")
-            draft.edit.remark(f"{name} was applied before")
-            continue
-        proposal = read_proposal(path, draft.edit.read(path) or "")
-        check_target(draft, proposal.target)
-        current = before.setdefault(proposal.target, _hash_on_disk(draft, proposal.target))
-        if _conflicts(proposal, touched):
-            raise Refused(f'two of these change "{property_of(proposal)}".', "Skip one of them.")
-        if proposal.hash != current and not rebase:
-            raise Refused(
-                f"{proposal.target} has changed since {name} was proposed.",
-                f"Read "
-                f"`inbox show {name}`; if it still holds, run `inbox apply {name} --rebase`, else `inbox skip {name}`.",
-            )
-        apply_patch(draft, proposal, name)
-        touched[proposal.target, property_of(proposal)] = proposal
+    for name in dict.fromkeys(names):
+        path = paths.pop(name)
+        if (outcome := _outcome(vault, path)) == SKIPPED:
+            raise Refused(f"{name} was skipped.", f"To reopen it, move {path} up one folder.")
+        if not outcome:
+            proposal = read_proposal(path, draft.edit.read(path) or "")
+            check_target(draft, proposal.target)
+            if _conflicts(proposal, touched):
+                raise Refused(f'two of these change "{_property_of(proposal)}".', "Skip one of them.")
+            before[proposal.target] = text_hash(vault.read(proposal.target))
+            if proposal.hash != before[proposal.target] and not rebase:
+                raise Refused(f"{proposal.target} has changed since {name} was proposed.", _IF_STALE.format(name))
+            apply_patch(draft, proposal, name)
+            touched[proposal.target, _property_of(proposal)] = proposal
         close(draft, path, APPLIED)
-    waiting = [
-        path for name, path in paths.items() if name not in names and not path.startswith(pending.CLOSED_PROPOSALS)
-    ]
+    waiting = [path for path in paths.values() if before and not path.startswith(pending.CLOSED_PROPOSALS)]
     after = {target: text_hash(draft.edit.read(target)) for target in before}
-    for path, sibling in read_proposals(draft.vault, waiting if before else []):
+    for path, sibling in read_proposals(vault, waiting):
         if before.get(sibling.target) == sibling.hash and not _conflicts(sibling, touched):
             with suppress(Refused):  # One that cannot be edited goes stale, which loses nothing.
                 draft.edit.write(path, with_hash(draft.edit.read(path) or "", after[sibling.target]))
 
 
-def _hash_on_disk(draft: Draft, path: str) -> str:
-    """From before this write, which may already have changed the note."""
-    original = draft.edit.original(path)
-    return text_hash(None if original is None else decode(original))
-
-
 def _conflicts(proposal: Proposal, touched: dict[tuple[str, str], Proposal]) -> bool:
-    other = touched.get((proposal.target, property_of(proposal)))
+    other = touched.get((proposal.target, _property_of(proposal)))
     return other is not None and "set" in (proposal.patch["operation"], other.patch["operation"])
 
 
 def close(draft: Draft, path: str, outcome: str) -> None:
     """Move a proposal among the closed ones. That note is what keeps the same change from being proposed again."""
-    name = pending.proposal_id(path)
-    if path.startswith(pending.CLOSED_PROPOSALS):
-        draft.edit.remark(f"{name} was {outcome_of(draft.vault, path).lower()} before")
+    if earlier := _outcome(draft.vault, path):
+        draft.edit.remark(f"{pending.proposal_id(path)} was {earlier.lower()} before")
         return
     text = re.sub(r"(?m)^([Ss]tatus:) draft$", r"\1 archived", draft.edit.read(path) or "", count=1)
     closed = pending.CLOSED_PROPOSALS + posixpath.basename(path)
     # A note that was put here by hand may have a namesake that was closed earlier.
-    earlier = draft.edit.read(closed) or ""
-    text = append_block(earlier, text.rstrip("\n"))
-    draft.edit.write(closed, append_block(text, f"## {outcome} {draft.vault.context.today}"))
+    text = sections.append_block(draft.edit.read(closed) or "", text.rstrip("\n"))
+    draft.edit.write(closed, sections.append_block(text, f"## {outcome} {draft.vault.context.today}"))
     draft.edit.delete(path)
 
 
-def outcome_of(vault: Vault, path: str) -> str:
+def _outcome(vault: Vault, path: str) -> str:
+    """How a proposal was closed, or "" while it waits."""
+    if not path.startswith(pending.CLOSED_PROPOSALS):
+        return ""
     outcomes = re.findall(rf"(?m)^## ({APPLIED}|{SKIPPED}) [\d-]+$", vault.read(path) or "")
     return outcomes[-1] if outcomes else SKIPPED
 
@@ -204,7 +184,7 @@ def apply_approved(draft: Draft) -> None:
             draft.edit.remark(f"{path}:{item.line}: left there: {error}")
     if taken:
         remember(draft, facts, words=lambda line: escaping.inline(line, lambda link: True))
-        draft.edit.write(path, without_items(text, taken))
+        draft.edit.write(path, sections.without_items(text, taken))
         draft.edit.remark(f"{counted(len(taken), 'approved line')} kept as facts")
 
 
@@ -262,7 +242,7 @@ def check_target(draft: Draft, target: str) -> None:
         raise Refused(f"{target} is private, so no proposal can change it.")
 
 
-def property_of(proposal: Proposal) -> str:
+def _property_of(proposal: Proposal) -> str:
     """The property that a proposal changes, or ""."""
     return "related" if "link" in proposal.patch else str(proposal.patch.get("property", "")).lower()
 
@@ -291,13 +271,13 @@ def _block(proposal: Proposal) -> str:
 def _append(draft: Draft, proposal: Proposal) -> None:
     target, name, block = proposal.target, proposal.patch["section"].lstrip("# "), _block(proposal)
     text = draft.note(target).text
-    section = find_section(text, [name])
+    section = sections.find_section(text, [name])
     if not section and target != layout.PROFILE:
-        known = shorten("; ".join(each.title for each in read_sections(text)), 200) or "none"
+        known = shorten("; ".join(each.title for each in sections.read_sections(text)), 200) or "none"
         raise Refused(f'{target} has no section "{name}".', f"Its sections: {known}.")
     if not section or f"\n{block}\n" not in f"\n{text[section.body : section.end]}\n":
         text = text or f"# {stem(target)}\n"
-        draft.edit.write(target, append_to_section(text, (escaping.heading(name),), block))
+        draft.edit.write(target, sections.append_to_section(text, (escaping.heading(name),), block))
 
 
 def _set(draft: Draft, proposal: Proposal) -> None:

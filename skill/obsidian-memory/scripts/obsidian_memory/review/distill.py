@@ -8,16 +8,8 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from obsidian_memory.errors import Refused
-from obsidian_memory.markdown import escaping
+from obsidian_memory.markdown import escaping, sections
 from obsidian_memory.markdown.note import RETIRED, Note, named_note, stem
-from obsidian_memory.markdown.sections import (
-    Section,
-    find_section,
-    heading_key,
-    read_items,
-    read_sections,
-    section_items,
-)
 from obsidian_memory.markdown.text import counted
 from obsidian_memory.markdown.titles import title_words
 from obsidian_memory.markdown.wording import spellings
@@ -48,7 +40,7 @@ _SECTIONS = {
     "to_distill": "hub",
 }
 _KINDS = {"decision": "decision", "lesson": "lesson", "preference": "preferences"}
-_METADATA = ("Capture metadata",)
+_PROJECT_LINE = r"(?i)\W*project\W*?[:：][\s*]*(.*)"
 _DATE_TAG = r" \(\d{4}-\d\d-\d\d\)$"
 
 Meaning = tuple[str, ...]
@@ -81,8 +73,7 @@ def distill(vault: Vault, days: int, may_move: bool, dry_run: bool) -> list[Dist
     personal: list[ProfileLine] = []
 
     def find(draft: Draft) -> list[ProfileLine]:
-        listed = [line for path, day in _sources(draft, days) for line in _read_source(draft, path, day)]
-        found = [line for line in (*listed, *_facts(draft, days)) if _is_offered(draft, line)]
+        found = [line for line in _candidates(draft, days) if _is_offered(draft, line)]
         personal[:] = [line for line in found if line.is_personal and vault.is_shared]
         if personal and own.is_shared:
             draft.edit.remark(
@@ -111,9 +102,9 @@ def _propose(draft: Draft, candidates: list[ProfileLine]) -> list[dict[str, str]
         return []
     check_target(draft, layout.PROFILE)
     profile = draft.note(layout.PROFILE)
-    paths = pending.every_proposal_path(draft.vault)
-    ids = set(map(pending.proposal_id, paths))
-    proposed = (each.change for _, each in read_proposals(draft.vault, paths) if each.target == layout.PROFILE)
+    known = pending.proposals_by_id(draft.vault)
+    ids = set(known)
+    proposed = (each.change for _, each in read_proposals(draft.vault, known.values()) if each.target == layout.PROFILE)
     said = _Said()
     for text in (profile.body, *proposed):
         said.add(text)
@@ -129,7 +120,7 @@ def _propose(draft: Draft, candidates: list[ProfileLine]) -> list[dict[str, str]
         words = escaping.inline(candidate.text, lambda link: True)
         line = write_line(f"{words} ({candidate.date})", escaping.inline(candidate.project))
         headings = draft.headings(candidate.section)
-        section = found.title if (found := find_section(profile.text, headings)) else headings[0]
+        section = found.title if (found := sections.find_section(profile.text, headings)) else headings[0]
         patch = {"operation": "append", "target": layout.PROFILE, "section": section, "text": line}
         store(draft, Proposal(patch, f"Candidate at {candidate.path}:{candidate.line}", ""), name)
         said.add(line)
@@ -145,7 +136,7 @@ class _Said:
         self._projects: dict[Meaning, set[str]] = {}
 
     def add(self, text: str) -> None:
-        for item in read_items(text):
+        for item in sections.read_items(text):
             words, project = split_project(item.text)
             words = _without_kind(re.sub(_DATE_TAG, "", words))[0]
             for part in (words, *_sentences(words)):
@@ -177,20 +168,18 @@ def _without_kind(line: str) -> tuple[str, str]:
     return (facts[0].text, facts[0].kind) if facts else (line, "")
 
 
-def _period(draft: Draft, days: int) -> tuple[str, str]:
+def _candidates(draft: Draft, days: int) -> Iterator[ProfileLine]:
     today = draft.vault.context.today
-    return (date.fromisoformat(today) - timedelta(min(days, 36_500) - 1)).isoformat(), today
+    first = (date.fromisoformat(today) - timedelta(min(days, 36_500) - 1)).isoformat()
+    for path in (layout.CAPTURE, layout.BUFFER):
+        yield from _listed(draft, path, today)
+    for day in draft.catalog.entries_where("type = 'day' AND date BETWEEN ? AND ?", first, today):
+        yield from _listed(draft, day.path, day.date)
+    yield from _facts(draft, first, today)
 
 
-def _sources(draft: Draft, days: int) -> list[tuple[str, str]]:
-    """Each file to read, with its date if it is a day."""
-    first, today = _period(draft, days)
-    entries = draft.catalog.entries.values()
-    recent = sorted((each.path, each.date) for each in entries if each.type == "day" and first <= each.date <= today)
-    return [(layout.CAPTURE, ""), (layout.BUFFER, ""), *recent]
-
-
-def _read_source(draft: Draft, path: str, day: str) -> Iterator[ProfileLine]:
+def _listed(draft: Draft, path: str, day: str) -> Iterator[ProfileLine]:
+    """The lines under a file's headings for candidates."""
     try:
         home = scratch_vault(draft.vault) if path in layout.SCRATCH_FILES else draft.vault
         edit = draft.edit if home is draft.vault else Edit(home)
@@ -201,33 +190,33 @@ def _read_source(draft: Draft, path: str, day: str) -> Iterator[ProfileLine]:
     note = Note(path, draft.edit.masked(text))
     if note.private or note.status in RETIRED:
         return
-    if path == layout.CAPTURE and not _candidate_sections(note.text) and read_items(note.body):
+    lists = _candidate_sections(note.text)
+    if path == layout.CAPTURE and not lists and sections.read_items(note.body):
         draft.edit.remark(f'not read: {path} has no heading such as "## {draft.word("candidate_memories")}"; add one')
-    yield from _listed(note, day or draft.vault.context.today)
-
-
-def _candidate_sections(text: str) -> list[tuple[Section, str]]:
-    """Each with its home in MEMORY.md. A heading may be numbered, or come twice, as after a merge."""
-    homes = {heading_key(name): home for key, home in _SECTIONS.items() for name in spellings(key)}
-    keyed = ((section, heading_key(re.sub(r"^\d+\W+", "", section.title))) for section in read_sections(text))
-    return [(section, homes[key]) for section, key in keyed if key in homes]
-
-
-def _listed(note: Note, day: str) -> Iterator[ProfileLine]:
-    named = (re.match(r"(?i)\W*project\W*?[:：][\s*]*(.*)", item.text) for item in section_items(note.text, _METADATA))
+    named = (re.match(_PROJECT_LINE, item.text) for item in sections.section_items(note.text, ["Capture metadata"]))
     sheet_project = next((stem(named_note(found[1].strip("`"))) for found in named if found), note.project)
-    for section, home in _candidate_sections(note.text):
-        for line, text in _statements(note.text, section.body, section.end):
-            words, project = split_project(text)
+    for section, profile_section in lists:
+        for line, statement in _statements(note.text, section.body, section.end):
+            words, project = split_project(statement)
             words, kind = _without_kind(words)
             project = project or ("" if is_prompt(sheet_project) else sheet_project)
-            yield ProfileLine(words, _KINDS.get(kind, home), project, day, note.path, line)
+            yield ProfileLine(words, _KINDS.get(kind, profile_section), project, day, path, line)
+
+
+def _candidate_sections(text: str) -> list[tuple[sections.Section, str]]:
+    """Each with its home in MEMORY.md. A heading may be numbered, or come twice, as after a merge."""
+    homes = {sections.heading_key(name): home for key, home in _SECTIONS.items() for name in spellings(key)}
+    keyed = (
+        (section, sections.heading_key(re.sub(r"^\d+\W+", "", section.title)))
+        for section in sections.read_sections(text)
+    )
+    return [(section, homes[key]) for section, key in keyed if key in homes]
 
 
 def _statements(text: str, start: int, end: int) -> Iterator[tuple[int, str]]:
     """Questions and empty slots are a template's prompts. A label is carried to the items indented below it."""
     label = ""
-    for number, item in enumerate(read_items(text, start, end)):
+    for number, item in enumerate(sections.read_items(text, start, end)):
         is_nested = text[item.start] in " \t"
         words = item.text
         if number == 0 and not split_project(words)[1]:
@@ -240,10 +229,10 @@ def _statements(text: str, start: int, end: int) -> Iterator[tuple[int, str]]:
             yield item.line, f"{label} {words}" if is_nested and label else words
 
 
-def _facts(draft: Draft, days: int) -> Iterator[ProfileLine]:
+def _facts(draft: Draft, first: str, last: str) -> Iterator[ProfileLine]:
     """Those that still hold. Of two that may contradict each other, only the later."""
     standing = draft.catalog.standing
-    recent = draft.catalog.where("type = 'fact' AND note_type = 'day' AND date BETWEEN ? AND ?", *_period(draft, days))
+    recent = draft.catalog.where("type = 'fact' AND note_type = 'day' AND date BETWEEN ? AND ?", first, last)
     for fact in reversed(standing.current(recent)):
         is_weighty = fact.importance >= (DEFAULT_IMPORTANCE if fact.is_rule else MIN_IMPORTANCE)
         if is_weighty and fact.kind not in RAW_KINDS and not fact.copy_of and not standing.disputers(fact):

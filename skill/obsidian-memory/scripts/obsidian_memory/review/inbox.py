@@ -10,7 +10,6 @@ import math
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from itertools import chain, count
 from typing import NamedTuple
 
@@ -146,7 +145,7 @@ def apply(
     ids = list(dict.fromkeys(item.id for item in items))
 
     def plan(draft: Draft, proposals: list[InboxFile]) -> None:
-        applying.apply(draft, list(dict.fromkeys(item.id for item in proposals)), rebase)
+        applying.apply(draft, [item.id for item in proposals], rebase)
 
     outcomes = _write_each_vault(items, f"inbox apply {' '.join(ids)}", plan, dry_run)
     for vault in filter(approved_lines, vaults):
@@ -175,9 +174,8 @@ def skip(context: Context, vaults: Sequence[Vault], names: list[str], dry_run: b
     conversations = [item for item in items if isinstance(item, Conversation)]
     for conversation in () if dry_run else conversations:
         recording.add_mark(vaults[0], conversation.source.key, recording.SKIPPED, conversation.position)
-    return Closed(
-        [item.id for item in items if isinstance(item, InboxFile)], [item.id for item in conversations], outcomes
-    )
+    files = [item.id for item in items if item not in conversations]
+    return Closed(files, [item.id for item in conversations], outcomes)
 
 
 def _without_siblings(outcome: Outcome) -> Outcome:
@@ -207,7 +205,7 @@ def approved_lines(vault: Vault) -> list[str]:
 
 
 def _filed(vault: Vault, closed: bool) -> Iterator[InboxFile]:
-    for path in pending.proposal_paths(vault, closed):
+    for path in pending.proposal_paths(vault, pending.CLOSED_PROPOSALS if closed else layout.INBOX):
         yield InboxFile(pending.proposal_id(path), "proposal", vault, path)
     for path in pending.clip_paths(vault, closed):
         yield InboxFile(pending.clip_id(path), "clip", vault, path)
@@ -239,25 +237,23 @@ def close_out_item(
     found = find_item(context, vaults, request["from"])
     if isinstance(found, Conversation):
         own = vaults[0] if is_named else vault_for(context, vaults, found.cwd)
-        vault = own or find_vault(context, None, use_global=True)
-        outcome, draft = close_out(vault, request, partial(_record_conversation, found), [], is_named, dry_run)
-        outcome.remarks.extend([] if dry_run else mark_done(vault, found))
-        return outcome, draft
-    if found.kind != "clip":
+        vault, day = own or find_vault(context, None, use_global=True), found.date
+        place = find_place(context, os.path.realpath(found.cwd)) if os.path.isabs(found.cwd) else None
+    elif found.kind == "clip":
+        check_summary(found.vault, found.path, request)
+        vault, day, place = found.vault, context.today, find_place(context)
+    else:
         raise Refused(f'"from": {found.id} is a proposal.', f"Use `inbox apply {found.id}`.")
-    check_summary(found.vault, found.path, request)
-    return close_out(found.vault, request, partial(_record_clip, found), [], is_named, dry_run)
 
+    def record(draft: Draft, kept: Request) -> None:
+        record_task(draft, kept, place, day)
+        if isinstance(found, InboxFile):
+            put_away(draft.edit, found.path)
 
-def _record_conversation(conversation: Conversation, draft: Draft, request: Request) -> None:
-    context, folder = draft.vault.context, conversation.cwd
-    place = find_place(context, os.path.realpath(folder)) if os.path.isabs(folder) else None
-    record_task(draft, request, place, conversation.date or context.today)
-
-
-def _record_clip(clip: InboxFile, draft: Draft, request: Request) -> None:
-    record_task(draft, request, find_place(clip.vault.context), clip.vault.context.today)
-    put_away(draft.edit, clip.path)
+    outcome, draft = close_out(vault, request, record, [], is_named, dry_run)
+    if isinstance(found, Conversation) and not dry_run:
+        outcome.remarks.extend(mark_done(vault, found))
+    return outcome, draft
 
 
 def clip_headline(vault: Vault, path: str) -> str:
@@ -286,7 +282,7 @@ def check_summary(vault: Vault, path: str, request: Request) -> None:
     notes = [item for key in ("decisions", "bugs", "notes") for item in request.get(key, [])]
     if not notes or not all("source" in item for item in notes):
         raise Refused(
-            'keeping a clip needs a note, and "source" on each note: its address, or its author and title. ',
+            'keeping a clip needs a note, and "source" on each note: its address, or its author and title.',
             f"See `inbox show {pending.clip_id(path)}`.",
         )
     prose = _prose(request)
@@ -299,7 +295,7 @@ def check_summary(vault: Vault, path: str, request: Request) -> None:
         )
     if len(prose) > MAX_SUMMARY:
         raise Refused(
-            f"{len(prose):,} characters are an article, not a summary; the limit is {MAX_SUMMARY:,}. ",
+            f"{len(prose):,} characters are an article, not a summary; the limit is {MAX_SUMMARY:,}.",
             "Keep the conclusions.",
         )
 
@@ -321,17 +317,16 @@ def _length(words: list[str]) -> int:
 
 
 def _copied(words: list[str], article: list[str]) -> int:
-    starts: dict[tuple[str, ...], list[int]] = {}
-    for at in range(len(words) - _RUN + 1):
-        starts.setdefault(tuple(words[at : at + _RUN]), []).append(at)
-    runs = (starts.pop(tuple(article[at : at + _RUN]), ()) for at in range(len(article) - _RUN + 1))
-    covered = {at + step for at in chain.from_iterable(runs) for step in range(_RUN)}
+    """How much of `words` lies in runs that the article has too."""
+    runs = [tuple(words[at : at + _RUN]) for at in range(len(words) - _RUN + 1)]
+    shared = set(runs).intersection(zip(*(article[step:] for step in range(_RUN))))
+    covered = {at + step for at, run in enumerate(runs) if run in shared for step in range(_RUN)}
     return _length([words[at] for at in covered])
 
 
 def put_away(edit: Edit, path: str) -> None:
     """Move a clip out of the inbox, byte for byte. It stays below the raw folder, and so out of search and git."""
-    if pending.is_reviewed(path):
+    if path.startswith(pending.REVIEWED_CLIPS, len(layout.RAW_CLIPS)):
         return
     base, suffix = os.path.splitext(path[: len(layout.RAW_CLIPS)] + pending.REVIEWED_CLIPS + pending.clip_name(path))
     names = chain([base + suffix], (f"{base} ({number}){suffix}" for number in count(2)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import zlib
+from collections.abc import Mapping, Sequence
 
 from obsidian_memory.markdown.properties import Properties
 from obsidian_memory.markdown.sections import Item, read_items
@@ -12,10 +13,6 @@ from obsidian_memory.markdown.text import counted
 from obsidian_memory.model.scratch import is_prompt
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.vault import Vault
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
 
 KINDS = ("proposal", "clip", "transcript")
 APPROVED_ID = "approved"
@@ -47,15 +44,18 @@ def describe_counts(counts: Mapping[str, int]) -> str:
     return ", ".join(counted(number, kind) for kind, number in counts.items() if number)
 
 
-def proposal_paths(vault: Vault, closed: bool = False) -> list[str]:
-    folder = CLOSED_PROPOSALS if closed else layout.INBOX
-    notes = (folder + entry.name for entry in _entries(vault, folder) if entry.is_file(follow_symlinks=False))
-    return [path for path in notes if path.lower().endswith(".md") and path.lower() != layout.APPROVED]
+def _notes_in(vault: Vault, folder: str) -> list[str]:
+    files = (folder + entry.name for entry in _entries(vault, folder) if entry.is_file(follow_symlinks=False))
+    return [path for path in files if path.lower().endswith(".md")]
 
 
-def every_proposal_path(vault: Vault) -> list[str]:
-    """The closed ones first, so that where a reopened one has the same id, it comes last and counts."""
-    return proposal_paths(vault, closed=True) + proposal_paths(vault)
+def proposal_paths(vault: Vault, folder: str = layout.INBOX) -> list[str]:
+    return [path for path in _notes_in(vault, folder) if path.lower() != layout.APPROVED]
+
+
+def proposals_by_id(vault: Vault) -> dict[str, str]:
+    """The paths of all, closed or not. One that was reopened hides a closed one with its id."""
+    return {proposal_id(path): path for path in proposal_paths(vault, CLOSED_PROPOSALS) + proposal_paths(vault)}
 
 
 def proposal_id(path: str) -> str:
@@ -67,8 +67,7 @@ def proposal_id(path: str) -> str:
 
 def approved_path(vault: Vault) -> str:
     """approved.md as it is spelt on disk, or "" when there is none."""
-    notes = (layout.INBOX + each.name for each in _entries(vault, layout.INBOX) if each.is_file(follow_symlinks=False))
-    return next((path for path in notes if path.lower() == layout.APPROVED), "")
+    return next((path for path in _notes_in(vault, layout.INBOX) if path.lower() == layout.APPROVED), "")
 
 
 def approved_text(vault: Vault) -> str:
@@ -120,10 +119,6 @@ def clip_paths(vault: Vault, reviewed: bool = False) -> list[str]:
 def clip_name(path: str) -> str:
     """A clip's path below the folder of raw clips, the same before and after its review."""
     return path[len(layout.RAW_CLIPS) :].removeprefix(REVIEWED_CLIPS)
-
-
-def is_reviewed(path: str) -> bool:
-    return path.startswith(REVIEWED_CLIPS, len(layout.RAW_CLIPS))
 
 
 def clip_id(path: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import deque
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
@@ -13,8 +14,6 @@ from obsidian_memory.review.transcripts.rows import object_at, parse_row, printa
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from obsidian_memory.review.transcripts.rows import Row
 
 PROMPT = "prompt"  # The user typed `text`. Without text, the host started a turn by itself.

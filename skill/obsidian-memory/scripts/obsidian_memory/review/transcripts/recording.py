@@ -9,16 +9,13 @@ import json
 import os
 import time
 from collections import namedtuple
+from collections.abc import Sequence
 from contextlib import suppress
 
 from obsidian_memory.review.transcripts.locate import find_sources, running_sessions, short_id
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import Context, make_private_folder, read_optional
 from obsidian_memory.vault.vault import Vault
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
 
 FILE_NAME = "transcript-marks.jsonl"
 INGESTED, LIVE, SKIPPED, UNDONE, REDONE = "ingested", "live", "skipped", "undone", "redone"

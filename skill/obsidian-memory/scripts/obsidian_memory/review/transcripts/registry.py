@@ -10,6 +10,7 @@ import re
 import sqlite3
 import time
 import zlib
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from datetime import date
 
@@ -25,7 +26,6 @@ from obsidian_memory.vault.context import make_private_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
     from typing import Any, TypeVar
 
     T = TypeVar("T")

@@ -20,6 +20,7 @@ from obsidian_memory.review.transcripts.reader import (
     without,
 )
 from obsidian_memory.review.transcripts.shell import simple_commands
+from obsidian_memory.vault.context import to_json
 
 # A reply this long says something, even to a prompt that says nothing.
 TELLING_REPLY = 400
@@ -185,7 +186,7 @@ class Tally:
             self.has_real_edit |= any(is_real for _, is_real in changes)
 
     def dumps(self) -> str:
-        return json.dumps({**vars(self), "files": sorted(self.files), "turn": vars(self.turn)})
+        return to_json({**vars(self), "files": sorted(self.files), "turn": vars(self.turn)})
 
     @staticmethod
     def loads(text: str) -> Tally:

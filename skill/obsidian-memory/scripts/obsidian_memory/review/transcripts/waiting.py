@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import closing, suppress
 
 from obsidian_memory.errors import Failure
@@ -19,10 +20,6 @@ from obsidian_memory.vault.discover import local_vault
 from obsidian_memory.vault.project import find_repository
 from obsidian_memory.vault.settings import is_folder_off, readable_settings, setting
 from obsidian_memory.vault.vault import Vault
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
 
 QUIET_SECONDS = 600
 MAX_WARNINGS = 3
