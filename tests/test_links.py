@@ -47,7 +47,7 @@ def test_the_parts_of_a_link():
     text = "---\nup: '[[Potter''s wheel]]'\n---\n\n![pic](Kiln%20log.md#Foot%20pedal)"
     up, picture = find_links(text)
     assert (up.path, up.line, up.quote) == ("Potter's wheel", 2, "'")
-    assert (picture.path, picture.fragment, picture.display) == ("Kiln log.md", "Foot pedal", "pic")
+    assert (picture.path, picture.fragment) == ("Kiln log.md", "Foot pedal")
     assert (picture.embed, picture.line, text[picture.start :]) == (True, 5, "![pic](Kiln%20log.md#Foot%20pedal)")
 
 

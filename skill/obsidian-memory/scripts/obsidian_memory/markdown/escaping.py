@@ -98,8 +98,10 @@ def mermaid_label(text: str) -> str:
 
 
 def pasted_transcript(text: str) -> int:
-    """The line, from 1, where a chat starts in which each side has `_TURNS_EACH` turns or more; else 0."""
+    """The line, from 1, where a chat starts in which each side has several turns; else 0."""
     padded = f"\n{text}\n"
+    if padded.count("\n") + text.count('"') < 2 * _TURNS_EACH:  # A turn starts with one or the other.
+        return 0
     for pattern in (_SPEAKER, _JSON_SPEAKER):
         turns = list(re.finditer(pattern, padded))
         asked = sum(bool(turn[1]) for turn in turns)
@@ -111,5 +113,5 @@ def pasted_transcript(text: str) -> int:
 def pasted_log(text: str) -> int:
     """The line, from 1, of the first of `LOG_LINES` or more lines that start with a time or a log level; else 0."""
     padded = "\n" + text
-    lines = list(re.finditer(_LOG_LINE, padded))
+    lines = list(re.finditer(_LOG_LINE, padded)) if padded.count("\n") >= LOG_LINES else []
     return padded.count("\n", 0, lines[0].start() + 1) if len(lines) >= LOG_LINES else 0

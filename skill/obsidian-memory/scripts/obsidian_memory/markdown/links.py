@@ -50,13 +50,12 @@ class Link:
     is a property's value, and is empty in the body.
     """
 
-    def __init__(self, text: str, start: int, end: int, target: str, target_start: int, display: str, wiki: bool):
+    def __init__(self, text: str, start: int, end: int, target: str, target_start: int, wiki: bool):
         self.embed = text[start - 1 : start] == "!"
         self.start = start - self.embed
         self.end = end
         self.target = target
         self.target_start = target_start
-        self.display = display
         self.wiki = wiki
         self.line = 0
         self.quote = ""
@@ -84,7 +83,7 @@ def find_links(text: str) -> list[Link]:
 
 def _property_links(block: str) -> Iterator[Link]:
     """Only a quoted value that is wholly a link counts."""
-    if "[" not in block:
+    if "[[" not in block and "](" not in block:
         return
     for value in re.finditer(_QUOTED_VALUE, block):
         if not value[1]:
@@ -118,12 +117,12 @@ def _inline_links(text: str, position: int, end: int | None = None) -> Iterator[
 
 
 def _wikilink(text: str, token: re.Match[str]) -> Link | None:
-    written, pipe, display = token["inner"].partition("|")
+    written, pipe, _ = token["inner"].partition("|")
     target = (written.removesuffix("\\") if pipe else written).strip()
     if not target:
         return None
     target_start = token.start("inner") + len(written) - len(written.lstrip())
-    return Link(text, token.start(), token.end(), target, target_start, display.strip(), wiki=True)
+    return Link(text, token.start(), token.end(), target, target_start, wiki=True)
 
 
 def _markdown_link(text: str, start: int, token: re.Match[str]) -> Link | None:
@@ -134,7 +133,7 @@ def _markdown_link(text: str, start: int, token: re.Match[str]) -> Link | None:
     display = text[start + 1 : token.start()]
     if "\n" in display and re.search(_BLOCK_BREAK, display):
         return None
-    return Link(text, start, token.end(), target, token.start(form), display, wiki=False)
+    return Link(text, start, token.end(), target, token.start(form), wiki=False)
 
 
 def _past_span(text: str, opener: str, position: int) -> int:

@@ -76,7 +76,7 @@ class Properties:
         self.misplaced = self.is_json = False
         if text.startswith("---\n"):  # Every command reads such a note, and is spared compiling the pattern.
             start = len("---\n")
-        elif opening := re.match(_OPENING, text):
+        elif "---" in text and (opening := re.match(_OPENING, text)):
             start = opening.end()
         else:
             return

@@ -159,23 +159,18 @@ def insert_block(text: str, at: int, block: str) -> str:
     return append_block(text[:at], block) + ("\n" if tail and not tail.startswith("\n") else "") + tail
 
 
-def append_to_section(
-    text: str, names: tuple[str, ...], block: str, *, spaced: bool = False, before: Iterable[str] = ()
-) -> str:
-    """Add lines at the end of a section's own text. A list item joins the list above it, unless `spaced`.
+def append_to_section(text: str, names: tuple[str, ...], block: str) -> str:
+    """Add lines at the end of a section's own text. A list item joins the list above it.
 
-    A missing section is made under the first of its names: above the first section named in `before`, else last.
+    A missing section is made at the end, under the first of its names.
     """
     section = find_section(text, names)
     if not section:
-        following = find_section(text, before)
-        at = following.start if following and following.level > 1 else len(text)
-        return insert_block(text, at, f"## {names[0]}\n\n{block}")
+        return append_block(text, f"## {names[0]}\n\n{block}")
     own = text[section.body : section.own_end].rstrip()
     at = text.find("\n", section.body + len(own)) + 1 or len(text) if own else section.body
-    head, tail = text[:at], text[at:]
     last = read_items(text, section.body, at)[-1:]
     continues_list = bool(last) and last[0].end == at and re.match(_BULLET, text[last[0].start : at])
-    if continues_list and re.match(_BULLET, block) and not spaced:
-        return head + ("" if head.endswith("\n") else "\n") + block + "\n" + tail
+    if continues_list and re.match(_BULLET, block):
+        return text[:at].removesuffix("\n") + f"\n{block}\n" + text[at:]
     return insert_block(text, at, block)

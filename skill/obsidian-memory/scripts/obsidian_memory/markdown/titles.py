@@ -58,7 +58,7 @@ def title_words(title: str) -> list[str]:
     return _find(_WORD, title)
 
 
-def title_tokens(title: str) -> list[str]:
+def _title_tokens(title: str) -> list[str]:
     """Its words, and the signs among them that carry meaning."""
     return [token.strip() for token in _find(f"{_WORD}|{_SIGN}", title)]
 
@@ -82,12 +82,12 @@ def _stand_in(char: str) -> str:
 
 def title_key(title: str) -> str:
     """Equal for titles that differ only in case, spacing or ordinary punctuation."""
-    return " ".join(title_tokens(title)) or title.strip()
+    return " ".join(_title_tokens(title)) or title.strip()
 
 
 def content_sequence(title: str) -> list[str]:
     """The words and signs that carry a title's meaning, without their endings."""
-    return [word_stem(word) for word in title_tokens(title) if word not in _FILLER]
+    return [word_stem(word) for word in _title_tokens(title) if word not in _FILLER]
 
 
 def content_words(title: str) -> frozenset[str]:
@@ -121,15 +121,15 @@ def finishes(done: str, loop: str) -> bool:
     """
     if title_key(done) == title_key(loop):
         return True
-    wanted = _phrased(title_tokens(loop))
+    wanted = _phrased(_title_tokens(loop))
     stems = [stem for stem, _ in wanted]
-    tokens = [token for token in title_tokens(done) if token not in _ARTICLES]
+    tokens = [token for token in _title_tokens(done) if token not in _ARTICLES]
     if not wanted or done.rstrip().endswith(("?", "？")):
         return False
     said = _phrased([token for token in tokens if token not in _COMPLETED or word_stem(token) in stems])
     # "The shelves were ordered" and 数据库迁移完成 put the verb last.
     verb = 2 if _is_chinese(stems[0]) else 1
-    is_passive = verb == 2 or (bool(tokens) and tokens[-1] not in title_tokens(loop))
+    is_passive = verb == 2 or (bool(tokens) and tokens[-1] not in _title_tokens(loop))
     if _same_words(said, wanted) or (is_passive and _same_words(said[-verb:] + said[:-verb], wanted)):
         return True
     if len(said) < len(wanted):
@@ -179,7 +179,7 @@ def _is_fair_part(said: list[tuple[str, str]], wanted: list[tuple[str, str]]) ->
 
 def _ends_in_detail(done: str, loop: str, last_stem: str) -> bool:
     """Whether what follows the loop's words is one phrase, such as "from Mei" or "(PR 12)", that casts no doubt."""
-    tokens = title_tokens(done)
+    tokens = _title_tokens(done)
     stems = list(map(word_stem, tokens))
     detail = tokens[stems.index(last_stem) + 1 :]
     if _has_doubt(list(map(word_stem, detail))):

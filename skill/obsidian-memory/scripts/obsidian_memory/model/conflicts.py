@@ -139,8 +139,7 @@ _CHINESE = _groups(
     "days: 天, months: 个月, years: 年"
 )
 
-_HAN = "\u3040-\u9fff"
-_CLAUSE_END = r"[;。!?]|\.(?: |$)|,(?! ?\d)| but | [-—] "
+_CLAUSE_END = r"[;!?]|。|\.(?: |$)|,(?! ?\d)| but | [-—] "
 # After a colon, what makes "Editor: Vim" a value, and not a sentence with a label.
 _VALUE = r"(?:\S+|\d\S* \S+|[A-Z]\w* [A-Z][a-z]+)\.?$"
 _PERIOD = r"(?:minute|hour|day|week|month|quarter|year)\b"
@@ -409,7 +408,7 @@ def _is_han(word: str) -> bool:
 @lru_cache(maxsize=1024)
 def _read(text: str) -> tuple[_Clause, ...]:
     text = normalize("NFKC", text[:_MAX_LENGTH]).replace("’", "'").replace("`", "")
-    han = _HAN[0] if text.isascii() else _HAN  # The whole range takes milliseconds to compile.
+    han = "\xff" if text.isascii() else "\u3040-\u9fff"  # The range takes milliseconds to compile.
     token = rf"[{han}]|(?:(?<!\S)[./#]+)?[^\W{han}]+(?:(?:[-./:@]+|,(?=\d\d\d))[^\W{han}]+)*[+#/]*"
     typed = re.findall(token, text)
     # A name has a capital inside a sentence, or is no plain word.
