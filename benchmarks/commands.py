@@ -20,20 +20,10 @@ from pathlib import Path
 from typing import Any
 
 from corpus import build_vault, questions, read_set, write_notes
-from histories import PROJECT, Tasks, replay
+from histories import PROJECT, VAULTS, Tasks, replay
 from timing import Run, environment, in_turn, measure, ours
 from transcripts import write_many
 
-VAULTS = {
-    "100": "100 notes",
-    "10000": "10,000 notes",
-    "100000": "100,000 notes",
-    "closeouts": "5,000 closeouts",
-    "day": "200 tasks in a day",
-    "loops": "1,000 open loops",
-    "note": "a 5 MB note",
-    "transcripts": "2,000 transcripts",
-}
 # Graphify's own work takes minutes on more.
 _GRAPHED = ("100",)
 # Run untimed first, so that the command does not pay for all the writes that other commands made in this round.
@@ -51,9 +41,7 @@ class Bench:
         self.questions = questions(sets, 100)
         build_vault(self.vault, int(kind) if kind.isdigit() else 100, sets)
         self.run("bootstrap", "--workspace", self.vault, "--default")
-        count, per_day = {"closeouts": (5000, 5), "day": (200, 200)}.get(kind, (20, 2))
-        loops = [self.tasks.loops(1000)] if kind == "loops" else []
-        replay(self.vault, self.home, [*map(self.tasks.task, range(count)), *loops], per_day)
+        replay(self.vault, self.home, *self.tasks.history(kind))
         if kind == "note":
             write_notes(self.vault, [("Long.md", "\n\n".join(self.tasks.sentence(80) for _ in range(10_500)))])
         if kind == "transcripts":

@@ -22,6 +22,16 @@ from obsidian_memory.vault.context import Context
 from obsidian_memory.vault.vault import Vault
 
 PROJECT = "project 0"
+VAULTS = {
+    "100": "100 notes",
+    "10000": "10,000 notes",
+    "100000": "100,000 notes",
+    "closeouts": "5,000 closeouts",
+    "day": "200 tasks in a day",
+    "loops": "1,000 open loops",
+    "note": "a 5 MB note",
+    "transcripts": "2,000 transcripts",
+}
 _PROJECTS = 8
 _TASKS_PER_WRITE = 250
 
@@ -42,8 +52,13 @@ class Tasks:
     def title(self) -> str:
         return " ".join([self.sentence(2), *self._chance.sample(self._vocabulary, 3)])
 
-    def loops(self, count: int) -> dict[str, object]:
-        return {"task": self.title(), "project": PROJECT, "open": [self.title() for _ in range(count)]}
+    def history(self, kind: str) -> tuple[list[dict[str, object]], int]:
+        """The tasks of one of the VAULTS, and how many of them a day has."""
+        count, per_day = {"closeouts": (5000, 5), "day": (200, 200)}.get(kind, (20, 2))
+        tasks = [*map(self.task, range(count))]
+        if kind == "loops":
+            tasks.append({"task": self.title(), "project": PROJECT, "open": [self.title() for _ in range(1000)]})
+        return tasks, per_day
 
     def task(self, number: int = 0) -> dict[str, object]:
         """Each has a decision; every other one also has a bug, a fact and a loop."""

@@ -215,7 +215,9 @@ class Catalog:
                 if (later or at <= fact.at) and share_scope(project, fact.project):
                     shared[number] = shared.get(number, 0) + 1 + 1 / len(rows)
         best = sorted(shared, key=lambda number: (shared[number], number), reverse=True)[:_FACTS_COMPARED]
-        found = self.where(f"id IN ({', '.join(map(str, best))})")
+        # With always as many places, SQLite compiles the statement once.
+        places = ", ".join("?" * _FACTS_COMPARED)
+        found = self.where(f"id IN ({places})", *best, *[0] * (_FACTS_COMPARED - len(best))) if best else ()
         return [other for other in found if (_is_later(other, fact) if later else _is_later(fact, other))]
 
     def note_statuses(self) -> dict[str, str]:

@@ -102,13 +102,6 @@ class Part(Record):
             self.text = unspaced(self.spaced_text)
 
 
-def read_index(
-    vault: Vault, query: Callable[[sqlite3.Connection], T], scan: Scan | None = None, to_write: bool = False
-) -> tuple[T, list[str]]:
-    index = VaultIndex(vault, scan)
-    return index.read(query, to_write), index.missed()
-
-
 def searched_in(vault: Vault) -> Callable[[str], bool]:
     """Tells whether recall may answer from a note."""
     excluded = excluded_files(vault)

@@ -65,8 +65,9 @@ class Standing:
         status = record.status if is_logged else self.note_status(record.path, record.status)
         if status in NOT_CURRENT or not (record.is_line or record.type == "task"):
             return status
+        key = claim_key(record.key)
         for verb, result in ((WITHDRAWS, "withdrawn"), (REPLACES, "superseded"), (CLOSES, "done")):
-            if self._claims_on(record, verb) and (verb != CLOSES or record.type == "loop"):
+            if (verb != CLOSES or record.type == "loop") and self._claims_on(record, key, verb):
                 return result
         if record.type == "state" and record.key not in (state.key for state in self.states(record.project)):
             return "superseded"
@@ -121,7 +122,7 @@ class Standing:
         if record.type == "state" and record.is_line:
             return self.states(record.project)[:1]
         found = []
-        for claim in self._claims_on(record, REPLACES) if record.is_line else ():
+        for claim in self._claims_on(record, claim_key(record.key), REPLACES) if record.is_line else ():
             path = self._records.resolve(claim.link, claim.path) if claim.link else claim.path
             found.append(self._records.record_at(path or "", 0 if claim.link else claim.line))
         return [*filter(None, found)] or self.note_successors(record.path)
@@ -151,22 +152,21 @@ class Standing:
 
     def disputers(self, fact: Record) -> list[Record]:
         """The later current facts that may contradict this one, newest first. A guess, so it retires nothing."""
-        others = self._facts_like(fact, later=True)
+        return self._disputes(fact, later=True)
+
+    def disputed_by(self, fact: Record) -> list[Record]:
+        """The earlier current facts that this one may contradict."""
+        return self._disputes(fact, later=False)
+
+    def _disputes(self, fact: Record, later: bool) -> list[Record]:
+        alike = self._records.facts_like(fact, later) if fact.type == "fact" and fact.is_line else ()
+        others = [other for other in alike if other.key != fact.key and other.kind not in RAW_KINDS]
         if not others:
             return []
         from obsidian_memory.model.conflicts import may_contradict
 
-        return [other for other in others if may_contradict(fact.title, other.title)]
-
-    def disputed_by(self, fact: Record) -> list[Record]:
-        """The earlier current facts that this one may contradict."""
-        from obsidian_memory.model.conflicts import may_contradict
-
-        return [other for other in self._facts_like(fact, later=False) if may_contradict(other.title, fact.title)]
-
-    def _facts_like(self, fact: Record, later: bool) -> list[Record]:
-        others = self._records.facts_like(fact, later) if fact.type == "fact" and fact.is_line else ()
-        return self.current(other for other in others if other.key != fact.key and other.kind not in RAW_KINDS)
+        pairs = ((fact, other) if later else (other, fact) for other in others)
+        return self.current(other for other, (old, new) in zip(others, pairs) if may_contradict(old.title, new.title))
 
     def current(self, records: Iterable[R]) -> list[R]:
         """Those that hold, of records given newest first, with each line's copies folded into its last."""
@@ -202,9 +202,9 @@ class Standing:
                 last_of_all = max(last_of_all, state.at)
         return kept
 
-    def _claims_on(self, record: Record, verb: str) -> list[Claim]:
+    def _claims_on(self, record: Record, key: str, verb: str) -> list[Claim]:
         """A claim is about what was said before it. To say the same again later is news."""
-        claims = self._records.claims(verb, claim_key(record.key))
+        claims = self._records.claims(verb, key)
         return [c for c in claims if c.at > record.at and share_scope(c.project, record.project) and self._in_time(c)]
 
     def _successions(self, path: str) -> list[Claim]:
