@@ -51,10 +51,11 @@ def inbox(args: Arguments, memory: Memory) -> Result:
         result = Result(page._asdict(), page.text)
     elif action == "apply":
         closed, warnings = memory.inbox_apply(*names, rebase=args.rebase, dry_run=args.dry_run)
-        result = _applied(closed)
+        result = _closed(closed, "Applied", args.dry_run)
+        result.text = result.text or f"Nothing to apply: {layout.APPROVED} holds no approved line."
     elif action == "skip" and names:
         closed, warnings = memory.inbox_skip(*names, dry_run=args.dry_run)
-        result = _skipped(closed, args.dry_run)
+        result = _closed(closed, "Skipped", args.dry_run)
     else:
         raise Failure("use `inbox`, `inbox show ID`, `inbox apply [ID...]` or `inbox skip ID...`.")
     result.warnings = warnings
@@ -75,16 +76,10 @@ def _list(items: list[dict[str, str]], limit: int) -> Result:
     return Result({"items": items}, "\n".join([heading, fence("\n".join(lines)), *more]))
 
 
-def _applied(closed: Closed) -> Result:
-    receipts = [receipt(outcome, "Applied") for outcome in closed.outcomes]
-    text = "\n".join(each.text for each in receipts) or f"Nothing to apply: {layout.APPROVED} holds no approved line."
-    return Result({"applied": closed.files, "writes": [each.data for each in receipts]}, text)
-
-
-def _skipped(closed: Closed, dry_run: bool) -> Result:
-    receipts = [receipt(outcome, "Skipped") for outcome in closed.outcomes]
+def _closed(closed: Closed, verdict: str, dry_run: bool) -> Result:
+    receipts = [receipt(outcome, verdict) for outcome in closed.outcomes]
     lines = [f"Dry run; would skip {name}" if dry_run else f"Skipped {name}" for name in closed.conversations]
-    data = {"skipped": closed.files + closed.conversations, "writes": [each.data for each in receipts]}
+    data = {verdict.lower(): closed.files + closed.conversations, "writes": [each.data for each in receipts]}
     return Result(data, "\n".join([*(each.text for each in receipts), *lines]))
 
 

@@ -68,10 +68,10 @@ def digest(context: Context, conversation: Conversation, page: int) -> tuple[str
 
 def mark_done(vault: Vault, conversation: Conversation) -> list[str]:
     """Close the part that waits. What was added after the agent read the digest goes on waiting. Returns warnings."""
-    source, start = conversation.source, conversation.waiting_part().start or 0
-    until = conversation.shown or conversation.position
     if not conversation.waits:
         return []
+    source, start = conversation.source, conversation.waiting_part().start or 0
+    until = conversation.shown or conversation.position
     if until <= start:
         return [f"{conversation.id} has a newer part, which still waits: `inbox show {conversation.id}`"]
     try:

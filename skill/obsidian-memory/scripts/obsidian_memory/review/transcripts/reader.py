@@ -192,7 +192,9 @@ def _answered(content: object, cwd: str) -> list[Event]:
 def _claude_events(row: Row, cwd: str, path: str) -> list[Event]:
     """Of a subagent, only the changes count. They stand where the transcript at `path` tells of it."""
     own = _claude_row(row, cwd)
-    return _changes(own) if row.get("isSidechain") else own + _subagent_changes(row, cwd, path, set())
+    if row.get("isSidechain"):
+        return _changes(own)
+    return own if row.get("type") == "assistant" else own + _subagent_changes(row, cwd, path, set())
 
 
 def _changes(events: list[Event]) -> list[Event]:

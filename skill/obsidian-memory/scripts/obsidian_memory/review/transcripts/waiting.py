@@ -72,8 +72,8 @@ def find(context: Context, vaults: Sequence[Vault], name: str) -> Conversation |
     ]
     if len(known) > 1:
         raise Failure(f"{name} could mean any of {len(known)} conversations.", "Give an id from `inbox`, or a path.")
-    source = known[0] if known else None if path.endswith(".md") else locate.file_source(path)
-    if not source:
+    source = known[0] if known else locate.file_source(path)
+    if not source or (source.is_memory_file and not known):
         if name.endswith(locate.SUFFIXES):
             raise Failure(f"no such transcript: {path}.", "Run `inbox` to see those that wait.")
         return None
