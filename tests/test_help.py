@@ -9,8 +9,7 @@ from support import ROOT, read
 
 from obsidian_memory.cli.dispatch import commands
 from obsidian_memory.cli.parser import parse
-from obsidian_memory.operations import brief
-from obsidian_memory.operations.recall import text
+from obsidian_memory.operations.budget import BRIEF_TOKENS, RECALL_TOKENS
 from obsidian_memory.upkeep.evaluation import CASES
 
 COMMANDS = {command.name: command for command in commands()}
@@ -40,7 +39,7 @@ def test_every_argument_is_explained(name):
 
 @pytest.mark.parametrize(
     ("name", "default"),
-    [("brief", f"({brief.DEFAULT_TOKENS})"), ("recall", f"({text.DEFAULT_TOKENS})"), ("eval", CASES)],
+    [("brief", f"({BRIEF_TOKENS})"), ("recall", f"({RECALL_TOKENS})"), ("eval", CASES)],
 )
 def test_a_default_that_help_spells_out_is_the_real_one(name, default):
     assert any(default in option.help for option in COMMANDS[name].options)

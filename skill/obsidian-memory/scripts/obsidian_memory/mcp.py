@@ -9,13 +9,13 @@ import traceback
 from collections.abc import Callable, Iterator
 from typing import IO, NamedTuple
 
-from obsidian_memory.api import Memory
+from obsidian_memory.api import Memory, default_limit
 from obsidian_memory.errors import Failure, Refused, system_failure
 from obsidian_memory.hosts.host import Json
 from obsidian_memory.operations import request as check
+from obsidian_memory.operations.budget import RECALL_TOKENS
 from obsidian_memory.operations.closeout.shape import CHECKPOINT, CLOSEOUT, FACT_KEYS
-from obsidian_memory.operations.recall.answer import default_limit
-from obsidian_memory.operations.recall.text import DEFAULT_TOKENS, answer_text
+from obsidian_memory.operations.recall.text import answer_text
 from obsidian_memory.operations.receipt import receipt_text
 from obsidian_memory.secrets.scan import mask
 from obsidian_memory.version import VERSION
@@ -68,7 +68,7 @@ def _brief(memory: Memory, arguments: Json) -> str:
 def _recall(memory: Memory, arguments: Json) -> str:
     asked = _RECALL(arguments)
     question = [asked.pop("question")] if "question" in asked else []
-    tokens = asked.pop("tokens", DEFAULT_TOKENS)
+    tokens = asked.pop("tokens", RECALL_TOKENS)
     limit = asked.pop("limit", default_limit(question, asked.get("type", "")))
     answer = memory.recall(*question, limit=limit, **asked)
     return _with_warnings(answer_text(answer, tokens, limit, name_vaults=memory.workspace is None), answer.warnings)

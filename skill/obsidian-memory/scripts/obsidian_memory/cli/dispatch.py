@@ -96,7 +96,8 @@ def _run(command: Command, words: list[str]) -> int:
         args = parse(command.options, words)
     except ValueError as error:
         raise Failure(f"{error}.", f"See `{PROGRAM} {command.name} --help`.") from None
-    memory = Memory(workspace=getattr(args, "workspace", None), use_global=getattr(args, "use_global", False))
+    workspace, use_global = getattr(args, "workspace", None), getattr(args, "use_global", False)
+    memory = Memory(workspace=workspace, use_global=use_global, may_fork=True)
     result = command.run(args, memory)
     warnings = [*result.warnings, *delete_used_request(args)]
     for warning in warnings:

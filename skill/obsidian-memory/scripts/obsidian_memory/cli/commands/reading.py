@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from obsidian_memory.api import Memory
+from obsidian_memory.api import Memory, default_limit
 from obsidian_memory.cli.command import Result, command
 from obsidian_memory.cli.options import MAX_INPUT_BYTES, WORKSPACE, date, positive, stdin
 from obsidian_memory.cli.parser import Arguments, Option
 from obsidian_memory.markdown.text import decode
+from obsidian_memory.operations.budget import BRIEF_TOKENS, RECALL_TOKENS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ _WHERE_SET = (
     "where things stand: interrupted task, open loops, recent days",
     WORKSPACE,
     Option("--project", default="", metavar="NAME", help="this project's brief, from anywhere"),
-    Option("--tokens", type=positive, help="its budget (600)"),
+    Option("--tokens", type=positive, default=BRIEF_TOKENS, help=f"its budget ({BRIEF_TOKENS})"),
 )
 def brief(args: Arguments, memory: Memory) -> Result:
     """Show where things stand: the rules, the interrupted task, the state and open loops, then facts and decisions.
@@ -35,9 +36,7 @@ def brief(args: Arguments, memory: Memory) -> Result:
     Example:
       memory_capture.py brief --tokens 1200
     """
-    from obsidian_memory.operations.brief import DEFAULT_TOKENS
-
-    result = memory.brief(args.project, tokens=args.tokens or DEFAULT_TOKENS)
+    result = memory.brief(args.project, tokens=args.tokens)
     parts = [
         {"name": part.name, "source": part.source, "lines": part.lines[: part.shown], "omitted": part.omitted}
         for part in result.parts
@@ -62,7 +61,7 @@ def brief(args: Arguments, memory: Memory) -> Result:
     Option("--until", type=date, metavar="DATE", help="only notes dated on or before this day"),
     Option("--as-of", type=date, metavar="DATE", help="answer as on this day"),
     Option("--limit", type=positive, metavar="N", help="the most records to return (10; 100 rules or loops)"),
-    Option("--tokens", type=positive, metavar="N", help="the text's budget (300)"),
+    Option("--tokens", type=positive, metavar="N", default=RECALL_TOKENS, help=f"the text's budget ({RECALL_TOKENS})"),
 )
 def recall(args: Arguments, memory: Memory) -> Result:
     """
@@ -76,19 +75,18 @@ def recall(args: Arguments, memory: Memory) -> Result:
       memory_capture.py recall "why did we drop Redis" "job queue decision"
       memory_capture.py recall --file app/jobs.py
     """
-    from obsidian_memory.operations.recall.answer import default_limit
-    from obsidian_memory.operations.recall.text import DEFAULT_TOKENS, answer_text
-
-    tokens = args.tokens or DEFAULT_TOKENS
     phrasings = [_piped_question() if text == "-" else text for text in args.phrasings]
     filters = {
         name: getattr(args, name) or "" for name in ("file", "project", "type", "tag", "since", "until", "as_of")
     }
     most = args.limit or default_limit(phrasings, args.type)
-    limit = most if args.json or not phrasings else min(most, tokens // _TOKENS_PER_HIT + 1)
+    limit = most if args.json or not phrasings else min(most, args.tokens // _TOKENS_PER_HIT + 1)
     answer = memory.recall(*phrasings, limit=limit, **filters)
+    # Imported only now, so that a large vault's walk starts as early as it can.
+    from obsidian_memory.operations.recall.text import answer_text
+
     data = {"coverage": answer.coverage, "omitted": answer.omitted, "hits": [_hit_data(hit) for hit in answer.hits]}
-    text = "" if args.json else answer_text(answer, tokens, most, name_vaults=args.workspace is None)
+    text = "" if args.json else answer_text(answer, args.tokens, most, name_vaults=args.workspace is None)
     return Result(data, text, warnings=answer.warnings)
 
 

@@ -187,7 +187,7 @@ def mcp(args: Arguments, memory: Memory) -> Result:
     if not os.path.isdir(folder):
         raise Failure(f"{folder} is not a folder.", "Correct --project in the host's settings.")
     env = {**os.environ, SERVING_SINCE: str(time.time())}
-    memory = Memory(folder, workspace=_filled_in(args.workspace), use_global=args.use_global, env=env)
+    memory = Memory(folder, workspace=_filled_in(args.workspace), use_global=args.use_global, env=env, may_fork=True)
     gc.enable()  # The entry point turned it off, for commands that end at once.
     with open(os.dup(0), "rb") as requests, open(os.dup(1), "wb") as replies:
         # A child process, such as git, must neither read the host's messages nor write between ours.
