@@ -2,15 +2,19 @@
 
 import json
 import os
+import random
 import re
 import sqlite3
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
 from support import TODAY, fake_token, read, snapshot, write_files
 
+from obsidian_memory.api import Memory
 from obsidian_memory.errors import Failure
 from obsidian_memory.index import terms
 from obsidian_memory.vault import layout
@@ -189,7 +193,7 @@ def test_a_note_is_private_however_yaml_says_so(cli, notes, line):
 
 def test_an_index_that_cannot_be_written_is_still_used(cli, vault, monkeypatch):
     from obsidian_memory.api import Memory
-    from obsidian_memory.index import writing
+    from obsidian_memory.index import updating
 
     write_files(vault, {f"Note {number}.md": f"Glaze number {number}.\n" for number in range(5)})
     for _ in range(2):  # Until no note is so fresh that it must be read again.
@@ -202,7 +206,7 @@ def test_an_index_that_cannot_be_written_is_still_used(cli, vault, monkeypatch):
         return real_open(path, flags, *rest)
 
     monkeypatch.setattr(os, "open", sandboxed)
-    monkeypatch.setattr(writing, "read_within_limit", lambda file: was_read.append(file) or read(Path(file)))
+    monkeypatch.setattr(updating, "read_within_limit", lambda file: was_read.append(file) or read(Path(file)))
     memory = Memory(cli.home, workspace=vault, env={"XDG_CACHE_HOME": str(cli.home / ".cache")})
     assert len(memory.recall("glaze").hits) == 5 and was_read == []
     write_files(vault, {"New.md": "Celadon glaze.\n"})
@@ -222,3 +226,42 @@ def test_a_large_vault_is_never_answered_from_before_its_last_change(cli, vault)
         assert re.findall(r"1\d00 degrees", cli(*command).stdout) == [f"{degrees} degrees"]
     note.write_text("---\nprivate: true\n---\nSpare part 3, the glaze recipe.\n")
     assert "Filler 3.md" not in [hit["path"].rpartition("/")[2] for hit in cli.json("recall", "spare part 3")["hits"]]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_index_that_writes_kept_is_the_one_that_a_fresh_start_builds(cli, vault, seed):
+    """A write reads again only the sections of the day that it changed."""
+    chance, words = random.Random(seed), ["Sweep the kiln", "Order clay", "Test the glaze", "Label the jars"]
+    day, memory = vault / "memory" / f"{TODAY}.md", Memory(cli.home, env=cli.env)
+    typed = [
+        "## Mine\n\n- [fact|0.5] Typed\n",
+        "# Part two\n",
+        "```\n## In code\n```\n",
+        "```\n",
+        "no newline",
+        "<!--\n",
+    ]
+
+    def rows(cache):
+        Memory(cli.home, env={**cli.env, "XDG_CACHE_HOME": str(cache)}).recall("kiln")
+        with closing(sqlite3.connect(next(cache.rglob("index.sqlite")))) as db:
+            parts = db.execute("SELECT parts.*, trim(body, char(10)) FROM parts JOIN texts ON id = texts.rowid")
+            size = [column[0] for column in parts.description].index("size")
+            kept = sorted(repr(row[1:size] + row[size + 1 :]) for row in parts)
+            return kept, sorted(db.execute("SELECT * FROM claims")), db.execute("SELECT count FROM totals").fetchone()
+
+    for step in range(25):
+        some, other = chance.sample(words, 2)
+        task = {"task": f"Step {chance.randrange(6)}", "project": "pots", "changed": f"Part {step}"}
+        writes = [
+            partial(memory.closeout, {**task, "open": some, "facts": other, "state": some}),
+            partial(memory.closeout, {**task, "done": some}),
+            partial(memory.remember, f"{some} {step}"),
+            partial(memory.remember, some, supersedes=other),
+            partial(memory.forget, some),
+        ]
+        with suppress(Failure):
+            chance.choice(writes)()
+        assert rows(cli.home / ".cache") == rows(cli.base / f"fresh{step}")
+        if day.exists() and step % 6 == 5:
+            day.write_bytes((read(day) + chance.choice(typed)).encode())

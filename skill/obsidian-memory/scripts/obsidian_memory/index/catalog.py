@@ -175,12 +175,13 @@ class Catalog:
         return found[0][0] if len(found) == 1 else None
 
     def in_note(self, path: str) -> list[Part]:
-        query = f"SELECT {SELECTED} FROM parts WHERE name = ? AND path = ? ORDER BY id"
+        query = f"SELECT {SELECTED} FROM parts WHERE name = ? AND path = ? ORDER BY line, id"
         return list(map(Part, self.db.execute(query, (link_name(path), path))))
 
     def record_at(self, path: str, line: int = 0) -> Part | None:
         """The record that starts at a line, or the note's first."""
-        query = f"SELECT {SELECTED} FROM parts WHERE name = ? AND path = ? AND ? IN (0, line) ORDER BY id LIMIT 1"
+        first = "SELECT id FROM parts WHERE name = ? AND path = ? AND ? IN (0, line) ORDER BY line, id LIMIT 1"
+        query = f"SELECT {SELECTED} FROM parts WHERE id = ({first})"
         row = self.db.execute(query, (link_name(path), path, line)).fetchone()
         return Part(row) if row else None
 

@@ -200,10 +200,10 @@ class VaultIndex(Cache):
         paths = paths if is_first else [path for path in paths if not self._is_as_indexed(db, path)]
         failed: set[str] = set()
         if paths or gone:
-            from obsidian_memory.index import writing
+            from obsidian_memory.index import updating, writing
 
             scan.withheld.update(writing.named_with_secrets(paths))
-            failed = writing.update(db, self.vault, scan, [path for path in paths if path not in scan.withheld], gone)
+            failed = updating.update(db, self.vault, scan, [path for path in paths if path not in scan.withheld], gone)
             scan.unreadable += sorted(failed.difference(scan.unreadable))
         for folder, name, stamp in step:
             if folder + name not in scan.withheld:

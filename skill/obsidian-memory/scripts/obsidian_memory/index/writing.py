@@ -1,36 +1,30 @@
-"""Writes records into an index, masked. It is imported only when a note has changed."""
+"""Writes records into an index, masked."""
 
 from __future__ import annotations
 
 import re
 import sqlite3
-from contextlib import closing, suppress
-from functools import partial
 
 from obsidian_memory.index.catalog import is_catalogued
-from obsidian_memory.index.holding import judging_again
-from obsidian_memory.index.store import COLUMNS, HELD_TYPES, LISTS, searched_in, source_text
+from obsidian_memory.index.store import COLUMNS, HELD_TYPES, LISTS, source_text
 from obsidian_memory.index.terms import GAP, spaced
 from obsidian_memory.markdown.code_fences import blank_fences
 from obsidian_memory.markdown.note import Note, stem
 from obsidian_memory.markdown.resolver import fold, link_name
 from obsidian_memory.markdown.sections import read_items
-from obsidian_memory.markdown.text import is_unicode, shorten
+from obsidian_memory.markdown.text import shorten
 from obsidian_memory.markdown.titles import content_words, title_key
 from obsidian_memory.markdown.wording import LANGUAGES
 from obsidian_memory.model.conflicts import subject_terms
-from obsidian_memory.model.reading import MAX_TITLE, Reading, without_empty_sections
+from obsidian_memory.model.reading import EVERY_LINE, MAX_TITLE, Reading, without_empty_sections
 from obsidian_memory.model.records import HIDES, LINE_VERBS, Claim, Record, claim_key
-from obsidian_memory.progress import progress
 from obsidian_memory.secrets.scan import find_secrets, mask
 from obsidian_memory.vault import layout
-from obsidian_memory.vault.forked import Forked
-from obsidian_memory.vault.scan import Scan
-from obsidian_memory.vault.vault import Vault, read_within_limit, template
+from obsidian_memory.vault.vault import template
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
+    from collections.abc import Iterator
     from concurrent.futures import Future, ThreadPoolExecutor
 
 PART_CHARACTERS = 20_000
@@ -47,65 +41,6 @@ def named_with_secrets(paths: list[str]) -> list[str]:
     return [path for path in paths if any(secret.rule != "random-token" for secret in find_secrets(path))]
 
 
-def update(
-    db: sqlite3.Connection,
-    vault: Vault,
-    scan: Scan,
-    changed: list[str],
-    gone: list[str],
-    texts: Mapping[str, str | None] | None = None,
-) -> set[str]:
-    """`texts` stand in for the disk. Returns the notes that could not be read, which are known by their names alone."""
-    is_searched = searched_in(vault)
-    # A sync service's copy is the note itself once the original is deleted.
-    copies = (
-        copy for copy, original in db.execute("SELECT path, copy_of FROM parts WHERE copy_of != ''") if original in gone
-    )
-    changed = list(dict.fromkeys([*changed, *(copy for copy in copies if copy not in gone)]))
-    names = {
-        folder: set(scan.folders.get(folder, ((), ()))[0])
-        for folder in {path[: path.rfind("/") + 1] for path in changed}
-    }
-    unreadable = {path for path in changed if not is_unicode(path)}
-    # Hardly any file has a secret in its name, and one look at all the names is cheaper than one at each.
-    listing = "\n".join(changed)
-    has_secret_names = mask(listing) != listing
-    known = [*filter(is_unicode, changed + gone)]
-    readable = [path for path in changed if path not in unreadable]
-    # Half of the work is to look for secrets. Another process does that for the later notes, in about the time that
-    # this one needs for the first third.
-    first = len(readable) // 3
-    helper = Forked(partial(_harmless, vault, readable[first:])) if vault.context.may_fork and first > 100 else None
-    with judging_again(db, known), closing(Writer(db)) as writer:
-        withdrawn = set(filter(writer.remove, known))
-        for number, path in enumerate(progress(readable, "Indexing")):
-            if helper and number == first:
-                writer.harmless = helper.result()
-            try:
-                text = texts[path] if texts and path in texts else read_within_limit(vault.file(path))
-            except OSError:
-                unreadable.add(path)
-                text = None
-            copy_of = vault.sync_original(path, names[path[: path.rfind("/") + 1]])
-            if writer.add_note(path, text, is_searched(path), mask(path) if has_secret_names else path, copy_of):
-                withdrawn.discard(path)
-        writer.finish()
-    if withdrawn:
-        # FTS5 only marks a deleted row. Its words would stay in the file until some later merge.
-        db.execute("INSERT INTO texts (texts) VALUES ('optimize')")
-    return unreadable
-
-
-def _harmless(vault: Vault, paths: list[str]) -> set[int]:
-    """The hashes of these notes' texts that hold no secret. A note that changes meanwhile has another."""
-    hashes = set()
-    for path in paths:
-        with suppress(OSError):
-            text = read_within_limit(vault.file(path))
-            hashes.update([hash(text)] if mask(text) == text else [])
-    return hashes
-
-
 class Writer:
     """Writes in batches. While SQLite tokenizes one in a second thread, Python reads and masks the next.
 
@@ -116,6 +51,8 @@ class Writer:
         self._db = db
         # The hashes of texts that are known to hold no secret.
         self.harmless: set[int] = set()
+        # The keys of the lines and claims that came or went.
+        self.touched: set[str] = set()
         self._count, self._size = db.execute("SELECT count, size FROM totals").fetchone()
         self._last_id = db.execute("SELECT max(id) FROM parts").fetchone()[0] or 0
         self._last_note = db.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = 'notes'").fetchone()[0] or 0
@@ -127,29 +64,45 @@ class Writer:
         self._thread: ThreadPoolExecutor | None = None
         self._running: Future[sqlite3.Cursor] | None = None
 
-    def remove(self, path: str) -> bool:
-        """Returns whether any of its text could be searched."""
+    def remove(self, path: str, old: range = EVERY_LINE, new: range = EVERY_LINE) -> bool:
+        """Remove a note, and what stands on its `old` lines. The rest moves to make room for the `new` ones.
+
+        Returns whether any of the removed text could be searched.
+        """
         if self._is_empty:
             return False
-        db, place = self._db, (link_name(path), path)
-        rows = db.execute("SELECT id, size FROM parts WHERE name = ? AND path = ? AND is_searched", place).fetchall()
+        db, place = self._db, (path, old.start, old.stop - 1, link_name(path))
+        claims = "claims WHERE path = ?1 AND line BETWEEN ?2 AND ?3"
+        parts = "parts WHERE path = ?1 AND line BETWEEN ?2 AND ?3 AND name = ?4"
+        rows = db.execute(f"SELECT id, size FROM {parts} AND is_searched", place).fetchall()
         for number, size in rows:
             db.execute("DELETE FROM texts WHERE rowid = ?", (number,))
             self._count -= 1
             self._size -= size
-        self._terms.update(
-            db.execute("SELECT title, terms FROM parts WHERE name = ? AND path = ? AND terms != ''", place)
-        )
-        db.execute("DELETE FROM parts WHERE name = ? AND path = ?", place)
+        keys = db.execute(f"SELECT claim FROM {parts} UNION SELECT key FROM {claims}", place)
+        self.touched.update(key for (key,) in keys)
+        self._terms.update(db.execute(f"SELECT title, terms FROM {parts} AND terms != ''", place))
+        db.execute(f"DELETE FROM {parts}", place)
+        db.execute(f"DELETE FROM {claims}", place[:3])
         db.execute("DELETE FROM sources WHERE id IN (SELECT id FROM notes WHERE path = ?)", (path,))
         db.execute("DELETE FROM notes WHERE path = ?", (path,))
-        db.execute("DELETE FROM claims WHERE path = ?", (path,))
+        if shift := new.stop - old.stop:
+            move = f"SET line = line + {shift} WHERE path = ? AND line >= {old.stop}"
+            db.execute(f"UPDATE claims {move}", (path,))
+            db.execute(f"UPDATE parts {move} AND name = ?", (path, link_name(path)))
         return bool(rows)
 
     def add_note(
-        self, path: str, text: str | None, is_searched: bool, shown: str, copy_of: str = "", in_vault: bool = True
+        self,
+        path: str,
+        text: str | None,
+        is_searched: bool,
+        shown: str,
+        copy_of: str = "",
+        in_vault: bool = True,
+        lines: range = EVERY_LINE,
     ) -> bool:
-        """`text` is None for a note that is out of reach. `shown` is its path, masked.
+        """`text` is None for a note that is out of reach. `shown` is its path, masked. Of a day, only `lines` are read.
 
         Returns whether it is searched.
         """
@@ -170,7 +123,7 @@ class Writer:
             if note.private and is_surface and note.type == "day":
                 self._add_private_claims(Reading(note, True), path)
             return False
-        reading = Reading(note, is_surface and not copy_of)
+        reading = Reading(note, is_surface and not copy_of, lines)
         if copy_of:
             reading.whole.copy_of, reading.whole.status, reading.claims = copy_of, "conflicted", []
         whole, title = reading.whole, shorten(note.title, MAX_TITLE)
@@ -200,6 +153,7 @@ class Writer:
             self.add_claim(Claim(verb, key, "", path, 0, project, at), path)
 
     def add_claim(self, claim: Claim, path: str) -> None:
+        self.touched.add(claim.key)
         self._rows["claims"].append((claim.verb, claim.key, claim.link, path, claim.line, claim.project, claim.at))
 
     def add(self, record: Record, is_searched: bool = True, shown: str = "") -> None:
@@ -218,6 +172,7 @@ class Writer:
         )
         labels, label_wholes = spaced(record.labels + (f"\n{record.project}" if record.note_type == "day" else ""))
         claim = claim_key(record.key) if record.type in HELD_TYPES and layout.is_surface(record.path) else ""
+        self.touched.add(claim)
         for piece, lines_above in _pieces(text):
             body, wholes = spaced(piece)
             size = body.count(" ") + body.count(GAP) + body.count("\n") + 1

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
+from operator import eq
 
 from obsidian_memory.markdown.code_fences import blank_fences
 from obsidian_memory.markdown.fields import field_block
@@ -33,6 +35,9 @@ from obsidian_memory.model.view_block import blank_block
 from obsidian_memory.vault import layout
 
 MAX_TITLE = 300
+EVERY_LINE = range(1 << 31)
+# What makes the meaning of a day's section depend on others: comments, git's markers and the block ids of format 1.
+_FAR_REACHING = ("<!--", "%%", "\n=======\n", " ^")
 # Properties that say how a note is kept, not what it is about, and those that are searched as its names.
 _UNLABELLED = frozenset(
     {"type", "status", "created", "updated", "date", "revisit_after", "confidence", "importance", "private"}
@@ -75,8 +80,11 @@ class Reading:
     Each line of the note is in one record at most. Those taken by a line's record are blank in the text around them.
     """
 
-    def __init__(self, note: Note, is_memory: bool = False) -> None:
-        """`is_memory` says that the note is on a vault's memory surface, where lines are records too."""
+    def __init__(self, note: Note, is_memory: bool = False, lines: range = EVERY_LINE) -> None:
+        """`is_memory` says that the note is on a vault's memory surface, where lines are records too.
+
+        Of a day there, only the sections that start within `lines` are read.
+        """
         self.records: list[Record] = []
         self.claims: list[Claim] = []
         self.number = ""
@@ -92,7 +100,7 @@ class Reading:
         self._text = blank_block(note.text)
         self._lines = self._text.split("\n")
         if note.type == "day":
-            self._read_day()
+            self._read_day(lines)
             return
         if note.path == layout.PROFILE:
             self._read_profile()
@@ -143,7 +151,7 @@ class Reading:
 
     def _facts(self) -> dict[int, Fact]:
         """The fact lines that no record has taken yet, by line."""
-        return {fact.line: fact for fact in read_facts(self._text)[0] if self._lines[fact.line - 1]}
+        return {fact.line: fact for fact in read_facts("\n".join(self._lines))[0]}
 
     def _rest(self, first: int, after: int) -> str:
         return "\n".join(self._lines[first - 1 : after - 1])
@@ -186,17 +194,24 @@ class Reading:
         self._add_line("fact", fact.text, fact.line, stamp, heading, **more)
         return stamp
 
-    def _read_day(self) -> None:
-        text, facts = self._text, self._facts()
+    def _read_day(self, lines: range) -> None:
+        text, loose = self._text, Stamp(self._note.project)
         tasks = read_tasks(text)
-        loose = Stamp(self._note.project)
-        start = len("\n".join([*self._lines[: self.whole.line - 1], ""]))
-        self._read_items(read_items(text, start, tasks[0].start if tasks else None), facts, loose, None)
-        head = re.sub(_MERGE_MARKS, "", self._rest(self.whole.line, tasks[0].line if tasks else len(self._lines) + 1))
-        if any(line.strip() and not line.startswith("# ") for line in head.split("\n")):
-            self.records.append(self.whole.but(text=head))
+        if tasks and tasks[0].line < lines.start:
+            self._take(tasks[0].line, lines.start - 1)
+        self._take(lines.stop, len(self._lines))
+        facts = self._facts()
+        if 1 in lines:
+            start = len("\n".join([*self._lines[: self.whole.line - 1], ""]))
+            self._read_items(read_items(text, start, tasks[0].start if tasks else None), facts, loose, None)
+            head = self._rest(self.whole.line, tasks[0].line if tasks else len(self._lines) + 1)
+            head = re.sub(_MERGE_MARKS, "", head)
+            if any(line.strip() and not line.startswith("# ") for line in head.split("\n")):
+                self.records.append(self.whole.but(text=head))
         last: Record | None = None
         for task, following in zip(tasks, [*tasks[1:], None]):
+            if task.line not in lines:
+                continue
             mentions = self._read_items(read_items(text, task.body, task.footer), facts, task.stamp or loose, task)
             self._read_items(read_items(text, task.end, following.start if following else None), facts, loose, None)
             if task.stamp:
@@ -218,7 +233,7 @@ class Reading:
         heading = task.title if task else self.whole.title
         is_ours = bool(task and task.stamp)
         # The item that a nested line is about: its line, its stamp, and the note that it mentions.
-        parent, stamp, note = 0, around, ""
+        parent, stamp, note = task.line if task else 1, around, ""
         for item in items:
             label, words = split_label(item.text)
             if label not in ("replaces", "follows"):
@@ -299,6 +314,27 @@ class Reading:
                 self._add_line("fact", words, own[0].line, Stamp(project), heading, kind=kind, **dated)
                 self._take(own[0].line, self._last_line(own[-1]))
         self._lines = without_empty_sections("\n".join(self._lines), 1).split("\n")
+
+
+def changed_lines(old: Note, new: Note) -> tuple[range, range] | None:
+    """The run of a day's sections that an edit changed, as lines before and after. None if all must be read again."""
+    if new.private or any(mark in note.text for note in (old, new) for mark in _FAR_REACHING):
+        return None
+    before, after = Reading(old), Reading(new)
+    if before.claims or after.claims or vars(before.whole.but(text="")) != vars(after.whole.but(text="")):
+        return None
+    olds, news = _day_sections(old.text), _day_sections(new.text)
+    same = len([*takewhile(bool, map(eq, olds[:-1], news[:-1]))])
+    ending = len([*takewhile(bool, map(eq, olds[:same:-1], news[:same:-1]))])
+    first, *stops = (
+        "".join(part).count("\n") + 1 for part in (olds[:same], olds[: -ending or None], news[: -ending or None])
+    )
+    return range(first, stops[0] + (not ending)), range(first, stops[1] + (not ending))
+
+
+def _day_sections(text: str) -> list[str]:
+    starts = [0, *(section.start for section in read_sections(text) if section.level == 2), len(text)]
+    return [text[start:end] for start, end in zip(starts, starts[1:])]
 
 
 def _with_their_details(text: str, items: list[Item]) -> Iterator[tuple[str, list[Item]]]:

@@ -55,6 +55,7 @@ class Standing:
         self.as_of = as_of
         self._branch = branch
         self._states: dict[str, list[Record]] = {}
+        self._claims_on_notes: dict[str, list[Claim]] = {}
         private = records.private_paths()
         self._private_projects = {stem(path).casefold() for path in private if path.startswith(layout.PROJECTS)}
 
@@ -209,9 +210,11 @@ class Standing:
 
     def _successions(self, path: str) -> list[Claim]:
         """A claim from each record that replaces a note, whichever of the two says so."""
+        if path in self._claims_on_notes:
+            return self._claims_on_notes[path]
         resolve = self._records.resolve
         newer = self._records.claims(SUPERSEDES, link_name(path))
-        claims = [claim for claim in newer if resolve(claim.link, claim.path) == path != claim.path]
+        claims = self._claims_on_notes[path] = [c for c in newer if resolve(c.link, c.path) == path != c.path]
         for claim in self._records.claims(SUPERSEDED_BY, path):
             successor = self._records.record_at(resolve(claim.link, path) or "")
             if successor and successor.path != path:

@@ -8,7 +8,7 @@ from sqlite3 import Connection
 
 from obsidian_memory.errors import Refused
 from obsidian_memory.index.catalog import Catalog, is_catalogued
-from obsidian_memory.index.writing import update
+from obsidian_memory.index.updating import update
 from obsidian_memory.markdown import escaping, fields
 from obsidian_memory.markdown.links import Link
 from obsidian_memory.markdown.note import Note, stem

@@ -87,8 +87,8 @@ def _is_known(entry: DayEntry, kind: str, key: str) -> bool:
 def name_disputes(entry: DayEntry, facts: Facts) -> None:
     """Call once the facts are written. Only the agent can tell whether an older one still holds."""
     catalog = entry.draft.catalog
-    keys = {fact["key"] for fact in facts}
-    new = [fact for fact in catalog.in_note(entry.path) if fact.type == "fact" and fact.key in keys]
+    keys = dict.fromkeys(fact["key"] for fact in facts)
+    new = [fact for key in keys for fact in catalog.where("key = ? AND type = 'fact' AND path = ?", key, entry.path)]
     older = [
         old for fact in new if entry.path in entry.draft.edit.planned for old in catalog.standing.disputed_by(fact)
     ]

@@ -1,0 +1,91 @@
+"""Takes changed notes into a vault's index. It is imported only when one has changed."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from functools import partial
+
+from obsidian_memory.index.holding import judge_again, private_projects
+from obsidian_memory.index.store import searched_in
+from obsidian_memory.index.writing import Writer
+from obsidian_memory.markdown.note import Note
+from obsidian_memory.markdown.text import is_unicode
+from obsidian_memory.model.reading import EVERY_LINE, changed_lines
+from obsidian_memory.progress import progress
+from obsidian_memory.secrets.scan import mask
+from obsidian_memory.vault.forked import Forked
+from obsidian_memory.vault.scan import Scan
+from obsidian_memory.vault.vault import Vault, read_within_limit
+
+
+def update(
+    db: sqlite3.Connection,
+    vault: Vault,
+    scan: Scan,
+    changed: list[str],
+    gone: list[str],
+    texts: Mapping[str, str | None] | None = None,
+) -> set[str]:
+    """`texts` stand in for the disk. Returns the notes that could not be read, which are known by their names alone."""
+    is_searched = searched_in(vault)
+    # A sync service's copy is the note itself once the original is deleted.
+    copies = (
+        copy for copy, original in db.execute("SELECT path, copy_of FROM parts WHERE copy_of != ''") if original in gone
+    )
+    changed = list(dict.fromkeys([*changed, *(copy for copy in copies if copy not in gone)]))
+    names = {
+        folder: set(scan.folders.get(folder, ((), ()))[0])
+        for folder in {path[: path.rfind("/") + 1] for path in changed}
+    }
+    unreadable = {path for path in changed if not is_unicode(path)}
+    # Hardly any file has a secret in its name, and one look at all the names is cheaper than one at each.
+    listing = "\n".join(changed)
+    has_secret_names = mask(listing) != listing
+    readable = [path for path in changed if path not in unreadable]
+    # Half of the work is to look for secrets. Another process does that for the later notes, in about the time that
+    # this one needs for the first third.
+    first = len(readable) // 3
+    helper = Forked(partial(_harmless, vault, readable[first:])) if vault.context.may_fork and first > 100 else None
+    private, texts = private_projects(db), texts or {}
+    edits = {path: lines for path, text in texts.items() if (lines := _edited_lines(db, path, text))}
+    with closing(Writer(db)) as writer:
+        writer.harmless.update(hash(texts[path]) for path in edits)
+        withdrawn = {path for path in filter(is_unicode, changed + gone) if writer.remove(path, *edits.get(path, ()))}
+        for number, path in enumerate(progress(readable, "Indexing")):
+            if helper and number == first:
+                writer.harmless.update(helper.result())
+            try:
+                text = texts[path] if path in texts else read_within_limit(vault.file(path))
+            except OSError:
+                unreadable.add(path)
+                text = None
+            copy_of = vault.sync_original(path, names[path[: path.rfind("/") + 1]])
+            shown = mask(path) if has_secret_names else path
+            new_lines = edits[path][1] if path in edits else EVERY_LINE
+            if writer.add_note(path, text, is_searched(path), shown, copy_of, lines=new_lines):
+                withdrawn.discard(path)
+        writer.finish()
+    judge_again(db, writer.touched, private != private_projects(db))
+    if withdrawn:
+        # FTS5 only marks a deleted row. Its words would stay in the file until some later merge.
+        db.execute("INSERT INTO texts (texts) VALUES ('optimize')")
+    return unreadable
+
+
+def _edited_lines(db: sqlite3.Connection, path: str, text: str | None) -> tuple[range, range] | None:
+    """Of a day that we add to: the only lines that need reading again, as they were and as they are."""
+    query = "SELECT text FROM notes JOIN sources USING (id) WHERE path = ? AND type = 'day' AND is_entry"
+    old = db.execute(query, (path,)).fetchone()
+    return changed_lines(Note(path, old[0]), Note(path, text)) if old and text and mask(text) == text else None
+
+
+def _harmless(vault: Vault, paths: list[str]) -> set[int]:
+    """The hashes of these notes' texts that hold no secret. A note that changes meanwhile has another."""
+    hashes = set()
+    for path in paths:
+        with suppress(OSError):
+            text = read_within_limit(vault.file(path))
+            hashes.update([hash(text)] if mask(text) == text else [])
+    return hashes
