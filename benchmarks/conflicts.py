@@ -19,7 +19,8 @@ HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "skill" / "obsidian-memory" / "scripts"))
 
 from obsidian_memory.api import Memory  # noqa: E402
-from obsidian_memory.operations.recall.text import DEFAULT_TOKENS, answer_text  # noqa: E402
+from obsidian_memory.operations.budget import RECALL_TOKENS
+from obsidian_memory.operations.recall.text import answer_text  # noqa: E402
 
 
 def read_pairs(section: str) -> list[list[str]]:
@@ -40,7 +41,7 @@ def ask_of_each(pairs: list[list[str]]) -> dict[str, tuple[bool, bool]]:
         results = {}
         for older, newer in pairs:
             answer = memory.recall(older)
-            text = answer_text(answer, DEFAULT_TOKENS, 10, name_vaults=False)
+            text = answer_text(answer, RECALL_TOKENS, 10, name_vaults=False)
             is_flagged = any(hit.title == older and hit.disputed_by for hit in answer.hits)
             results[f"{older} => {newer}"] = is_flagged, older in text and newer not in text
     return results

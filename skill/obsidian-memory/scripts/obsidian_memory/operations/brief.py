@@ -27,7 +27,6 @@ from obsidian_memory.vault.project import find_place, near_projects, page_named,
 from obsidian_memory.vault.scan import Scan
 from obsidian_memory.vault.vault import Vault, read_within_limit
 
-DEFAULT_TOKENS = BRIEF_TOKENS
 # Of the budget, the rules have this share before anything else has any.
 _RULES_SHARE = 0.6
 _PROJECTS_READ = 20
@@ -64,7 +63,7 @@ def brief(
     indexes: Sequence[VaultIndex],
     project: str = "",
     *,
-    tokens: int = DEFAULT_TOKENS,
+    tokens: int = BRIEF_TOKENS,
     unasked: bool = False,
     rules_only: bool = False,
     sources: str = "",
@@ -111,7 +110,7 @@ def rules_left_out(catalog: Catalog, project: str) -> list[Record]:
     """The rules that a project's brief is not sure to have room for."""
     rules = _by_worth(catalog.rules([project, ""]))
     listing = Listing("rules", *_LISTINGS["rules"][::2], [f"- {shorten(_plain(r.text), _LONG_LINE)}" for r in rules], 1)
-    fill([listing], int(_RULES_SHARE * 4 * DEFAULT_TOKENS))
+    fill([listing], int(_RULES_SHARE * 4 * BRIEF_TOKENS))
     return rules[listing.shown :]
 
 

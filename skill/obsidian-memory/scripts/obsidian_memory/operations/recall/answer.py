@@ -157,11 +157,6 @@ def _lift_across_vaults(indexes: Sequence[VaultIndex], hits: list[Hit], as_of: s
         new.score, new.coverage = max(new.score, old.score + 0.01), max(new.coverage, old.coverage)
 
 
-def default_limit(phrasings: Sequence[str], kind: str) -> int:
-    """The rules in force and the open loops are short, and are wanted whole."""
-    return 100 if not phrasings and kind.strip().lower() in _LISTED else 10
-
-
 def _near_names(vaults: Sequence[Vault], project: str, hits: list[Hit]) -> list[str]:
     pages = [page for vault in vaults for page in project_pages(vault)] if project and not hits else []
     near = [] if not pages or page_named(pages, project) else near_projects(pages, project)

@@ -11,7 +11,6 @@ from obsidian_memory.operations.data_block import fence
 from obsidian_memory.operations.recall.answer import Answer, Hit
 from obsidian_memory.search.excerpts import plain
 
-DEFAULT_TOKENS = RECALL_TOKENS
 _ADVICE = {
     "high": "",
     "medium": " Check that the source answers the question.",
@@ -51,7 +50,7 @@ def _leads(hits: list[Hit]) -> list[Hit]:
 
 def _contenders(hits: list[Hit], tokens: int) -> list[Hit]:
     """Within the default budget, a match far behind the best is not worth its tokens."""
-    if tokens > DEFAULT_TOKENS or hits[0].score < _STRONG_SCORE:
+    if tokens > RECALL_TOKENS or hits[0].score < _STRONG_SCORE:
         return hits
     close = [hit for hit in hits if hit.score >= hits[0].score / 3]
     # After the note that answers, days mostly repeat it. One shows the work that it came from.
