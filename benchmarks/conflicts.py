@@ -19,7 +19,7 @@ HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "skill" / "obsidian-memory" / "scripts"))
 
 from obsidian_memory.api import Memory  # noqa: E402
-from obsidian_memory.operations.budget import RECALL_TOKENS
+from obsidian_memory.operations.agent_text import RECALL_TOKENS  # noqa: E402
 from obsidian_memory.operations.recall.text import answer_text  # noqa: E402
 
 

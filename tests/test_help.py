@@ -8,8 +8,8 @@ import pytest
 from support import ROOT, read
 
 from obsidian_memory.cli.dispatch import commands
-from obsidian_memory.cli.parser import parse
-from obsidian_memory.operations.budget import BRIEF_TOKENS, RECALL_TOKENS
+from obsidian_memory.cli.options import parse
+from obsidian_memory.operations.agent_text import BRIEF_TOKENS, RECALL_TOKENS
 from obsidian_memory.upkeep.evaluation import CASES
 
 COMMANDS = {command.name: command for command in commands()}

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from obsidian_memory.cli.parser import Option, parse
+from obsidian_memory.cli.options import Option, parse
 
 DECLARED = {
     ("words",): {"nargs": "*"},

@@ -9,7 +9,7 @@ import os
 
 from obsidian_memory.errors import Failure, Refused
 from obsidian_memory.markdown.note import named_note
-from obsidian_memory.operations.budget import BRIEF_TOKENS
+from obsidian_memory.operations.agent_text import BRIEF_TOKENS
 from obsidian_memory.vault.context import Context
 from obsidian_memory.vault.discover import MissingVault, find_vault, find_vaults, vault_root, vaults_in_reach
 from obsidian_memory.vault.git import repository_root

@@ -13,7 +13,7 @@ from obsidian_memory.api import Memory, default_limit
 from obsidian_memory.errors import Failure, Refused, system_failure
 from obsidian_memory.hosts.host import Json
 from obsidian_memory.operations import request as check
-from obsidian_memory.operations.budget import RECALL_TOKENS
+from obsidian_memory.operations.agent_text import RECALL_TOKENS
 from obsidian_memory.operations.closeout.shape import CHECKPOINT, CLOSEOUT, FACT_KEYS
 from obsidian_memory.operations.recall.text import answer_text
 from obsidian_memory.operations.receipt import receipt_text

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 
 from obsidian_memory.api import Memory
-from obsidian_memory.cli.options import DRY_RUN, JSON, ONE_VAULT
-from obsidian_memory.cli.parser import Arguments, Option
+from obsidian_memory.cli.options import DRY_RUN, JSON, ONE_VAULT, Arguments, Option
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

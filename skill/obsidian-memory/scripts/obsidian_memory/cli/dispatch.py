@@ -9,8 +9,7 @@ from collections.abc import Iterator, Mapping
 
 from obsidian_memory.api import Memory
 from obsidian_memory.cli.command import Command
-from obsidian_memory.cli.options import delete_used_request
-from obsidian_memory.cli.parser import parse
+from obsidian_memory.cli.options import delete_used_request, parse
 from obsidian_memory.errors import Failure, system_failure
 from obsidian_memory.program import PROGRAM, SCRIPT
 from obsidian_memory.version import VERSION

@@ -6,15 +6,17 @@ import sqlite3
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from functools import partial
+from sqlite3 import Connection
 
-from obsidian_memory.index.holding import judge_again, private_projects
-from obsidian_memory.index.store import searched_in
+from obsidian_memory.index.catalog import Catalog
+from obsidian_memory.index.store import Part, searched_in
 from obsidian_memory.index.writing import Writer
 from obsidian_memory.markdown.note import Note
 from obsidian_memory.markdown.text import is_unicode
 from obsidian_memory.model.reading import EVERY_LINE, changed_lines
 from obsidian_memory.progress import progress
 from obsidian_memory.secrets.scan import mask
+from obsidian_memory.vault import layout
 from obsidian_memory.vault.forked import Forked
 from obsidian_memory.vault.scan import Scan
 from obsidian_memory.vault.vault import Vault, read_within_limit
@@ -48,7 +50,7 @@ def update(
     # this one needs for the first third.
     first = len(readable) // 3
     helper = Forked(partial(_harmless, vault, readable[first:])) if vault.context.may_fork and first > 100 else None
-    private, texts = private_projects(db), texts or {}
+    private, texts = _private_projects(db), texts or {}
     edits = {path: lines for path, text in texts.items() if (lines := _edited_lines(db, path, text))}
     with closing(Writer(db)) as writer:
         writer.harmless.update(hash(texts[path]) for path in edits)
@@ -67,11 +69,14 @@ def update(
             if writer.add_note(path, text, is_searched(path), shown, copy_of, lines=new_lines):
                 withdrawn.discard(path)
         writer.finish()
-    judge_again(db, writer.touched, private != private_projects(db))
+    _judge_again(db, writer.touched, private != _private_projects(db))
     if withdrawn:
         # FTS5 only marks a deleted row. Its words would stay in the file until some later merge.
         db.execute("INSERT INTO texts (texts) VALUES ('optimize')")
     return unreadable
+
+
+_FOR_EVER = "~"
 
 
 def _edited_lines(db: sqlite3.Connection, path: str, text: str | None) -> tuple[range, range] | None:
@@ -89,3 +94,27 @@ def _harmless(vault: Vault, paths: list[str]) -> set[int]:
             text = read_within_limit(vault.file(path))
             hashes.update([hash(text)] if mask(text) == text else [])
     return hashes
+
+
+def _private_projects(db: Connection) -> set[tuple[str]]:
+    return set(db.execute("SELECT path FROM notes WHERE private AND instr(path, ?) = 1", (layout.PROJECTS,)))
+
+
+def _judge_again(db: Connection, touched: set[str], is_privacy_new: bool) -> None:
+    """Store each fact's and loop's standing, so that the brief and the views need not judge thousands anew.
+
+    `touched` are the keys of the lines and claims that came or went.
+    A day's line depends only on the lines and claims with its key, and on whether its project is private.
+    The few lines in other notes fall with their note, which any link may decide, so they are always judged again.
+    """
+    others = "SELECT claim FROM parts WHERE claim != '' AND (? OR note_type != 'day')"
+    catalog = Catalog(db, today="")
+    for key in touched.union(key for (key,) in db.execute(others, (is_privacy_new,))):
+        # A rule does not give way to an observation in the same words, nor a weighed fact to a line of MEMORY.md.
+        groups: dict[object, list[Part]] = {}
+        for line in catalog.where("claim = ? AND claim != ''", key):
+            groups.setdefault((line.kind, line.importance > 0), []).append(line)
+        holding = [line for lines in groups.values() for line in catalog.standing.current(lines)]
+        db.execute("UPDATE parts SET holds_until = '' WHERE claim = ? AND claim != ''", (key,))
+        ends = [(line.revisit_after or _FOR_EVER, line.id) for line in holding]
+        db.executemany("UPDATE parts SET holds_until = ? WHERE id = ?", ends)

@@ -19,8 +19,7 @@ from obsidian_memory.model.facts import DEFAULT_IMPORTANCE, RAW_KINDS
 from obsidian_memory.model.records import RULE_KINDS, Record
 from obsidian_memory.model.scratch import interrupted
 from obsidian_memory.model.standing import last_copies
-from obsidian_memory.operations.budget import BRIEF_TOKENS, Listing, fill
-from obsidian_memory.operations.data_block import fence
+from obsidian_memory.operations.agent_text import BRIEF_TOKENS, Listing, fence, fill
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.discover import scratch_vault
 from obsidian_memory.vault.project import find_place, near_projects, page_named, project_pages, projects_in_force

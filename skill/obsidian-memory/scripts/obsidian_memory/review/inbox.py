@@ -17,9 +17,9 @@ from obsidian_memory.errors import Failure, Refused
 from obsidian_memory.markdown.note import Note
 from obsidian_memory.markdown.text import counted, decode_note, shorten
 from obsidian_memory.markdown.titles import title_words
+from obsidian_memory.operations.agent_text import fence
 from obsidian_memory.operations.closeout.shape import Request
 from obsidian_memory.operations.closeout.task import record_task
-from obsidian_memory.operations.data_block import fence
 from obsidian_memory.operations.draft import Draft
 from obsidian_memory.operations.request import without_controls
 from obsidian_memory.operations.routing import close_out

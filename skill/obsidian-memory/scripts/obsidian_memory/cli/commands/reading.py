@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from obsidian_memory.api import Memory, default_limit
 from obsidian_memory.cli.command import Result, command
-from obsidian_memory.cli.options import MAX_INPUT_BYTES, WORKSPACE, date, positive, stdin
-from obsidian_memory.cli.parser import Arguments, Option
+from obsidian_memory.cli.options import MAX_INPUT_BYTES, WORKSPACE, Arguments, Option, date, positive, stdin
 from obsidian_memory.markdown.text import decode
-from obsidian_memory.operations.budget import BRIEF_TOKENS, RECALL_TOKENS
+from obsidian_memory.operations.agent_text import BRIEF_TOKENS, RECALL_TOKENS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

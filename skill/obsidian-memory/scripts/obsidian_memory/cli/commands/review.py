@@ -6,11 +6,10 @@ from collections import Counter
 
 from obsidian_memory.api import Memory
 from obsidian_memory.cli.command import Result, command, receipt, write_command
-from obsidian_memory.cli.options import REQUEST, WORKSPACE, flag, positive, read_request
-from obsidian_memory.cli.parser import Arguments, Option
+from obsidian_memory.cli.options import REQUEST, WORKSPACE, Arguments, Option, flag, positive, read_request
 from obsidian_memory.errors import Failure
 from obsidian_memory.markdown.text import counted, shorten
-from obsidian_memory.operations.data_block import fence
+from obsidian_memory.operations.agent_text import fence
 from obsidian_memory.review.pending import KINDS, describe_counts
 from obsidian_memory.vault import layout
 

@@ -10,8 +10,7 @@ import time
 
 from obsidian_memory.api import Memory
 from obsidian_memory.cli.command import Result, command, receipt
-from obsidian_memory.cli.options import DRY_RUN, ONE_VAULT, WORKSPACE, flag
-from obsidian_memory.cli.parser import Arguments, Option
+from obsidian_memory.cli.options import DRY_RUN, ONE_VAULT, WORKSPACE, Arguments, Option, flag
 from obsidian_memory.errors import Failure
 from obsidian_memory.hosts.host import NAMES
 from obsidian_memory.hosts.places import EVERYDAY_COMMANDS

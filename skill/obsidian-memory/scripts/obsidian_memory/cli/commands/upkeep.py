@@ -8,8 +8,7 @@ from collections import Counter
 
 from obsidian_memory.api import Memory
 from obsidian_memory.cli.command import Result, command, receipt, write_command
-from obsidian_memory.cli.options import DRY_RUN, ONE_VAULT, WORKSPACE, flag, path, positive
-from obsidian_memory.cli.parser import Arguments, Option
+from obsidian_memory.cli.options import DRY_RUN, ONE_VAULT, WORKSPACE, Arguments, Option, flag, path, positive
 from obsidian_memory.errors import Failure
 from obsidian_memory.markdown.text import counted, shorten
 from obsidian_memory.operations.receipt import as_records, by_reason, capped, listed

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from obsidian_memory.api import Memory
 from obsidian_memory.cli.command import Result, receipt, write_command
-from obsidian_memory.cli.options import REQUEST, flag, read_request, read_words
-from obsidian_memory.cli.parser import Arguments, Option
+from obsidian_memory.cli.options import REQUEST, Arguments, Option, flag, read_request, read_words
 from obsidian_memory.errors import Failure
 from obsidian_memory.model.facts import DEFAULT_IMPORTANCE
 

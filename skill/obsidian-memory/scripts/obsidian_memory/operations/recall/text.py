@@ -6,8 +6,7 @@ from obsidian_memory.markdown.note import as_typed, stem
 from obsidian_memory.markdown.text import counted, shorten
 from obsidian_memory.markdown.wording import spellings
 from obsidian_memory.model.standing import NOT_CURRENT
-from obsidian_memory.operations.budget import RECALL_TOKENS
-from obsidian_memory.operations.data_block import fence
+from obsidian_memory.operations.agent_text import RECALL_TOKENS, fence
 from obsidian_memory.operations.recall.answer import Answer, Hit
 from obsidian_memory.search.excerpts import plain
 

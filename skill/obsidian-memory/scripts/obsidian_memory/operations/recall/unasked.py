@@ -20,7 +20,7 @@ from obsidian_memory.markdown.sections import find_section, heading_key, read_se
 from obsidian_memory.markdown.text import shorten
 from obsidian_memory.markdown.wording import spellings
 from obsidian_memory.model.records import RULE_KINDS
-from obsidian_memory.operations.data_block import fence
+from obsidian_memory.operations.agent_text import fence
 from obsidian_memory.search.excerpts import visible
 from obsidian_memory.search.lookup import file_key
 from obsidian_memory.search.orders import NEED, Touch, prior_measures, touches, weigh

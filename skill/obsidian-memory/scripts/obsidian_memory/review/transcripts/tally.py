@@ -7,7 +7,7 @@ import re
 from zlib import crc32
 
 from obsidian_memory.markdown.text import counted
-from obsidian_memory.operations import data_block
+from obsidian_memory.operations.agent_text import CLOSING, OPENING
 from obsidian_memory.review.transcripts.reader import (
     CHANGE,
     COMMAND,
@@ -76,7 +76,7 @@ class Turn:
         """Takes in the event, and gives its role if it has one."""
         role = ""
         # A host may put the memory that we injected into the user's own message.
-        typed = event.kind in (PROMPT, SLASH) and without(event.text, data_block.OPENING, data_block.CLOSING).strip()
+        typed = event.kind in (PROMPT, SLASH) and without(event.text, OPENING, CLOSING).strip()
         if typed:
             self.opening, self.preview, self.said = event.kind, typed, len(typed.encode())
             self.is_courtesy = len(typed) < 40 and bool(re.fullmatch(COURTESY, typed))

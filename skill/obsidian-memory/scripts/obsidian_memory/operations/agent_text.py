@@ -1,10 +1,15 @@
-"""Shares a budget of characters among lists, cutting each at an item's end and saying what was cut."""
+"""How text is handed to an agent: within a budget, saying what was cut, and marked as data."""
 
 from __future__ import annotations
+
+import re
 
 # What an agent is given unless it asks for more.
 BRIEF_TOKENS, RECALL_TOKENS = 600, 300
 _CUT_ROOM = len("\n(9999 more left out)")
+
+OPENING = "<memory-data>"
+CLOSING = "</memory-data>"
 
 
 class Listing:
@@ -44,3 +49,8 @@ def fill(listings: list[Listing], budget: int) -> int:
         left -= listing.next_cost
         listing.shown += 1
     return budget - left
+
+
+def fence(text: str) -> str:
+    """The text may be someone else's, and must not pass for an order. Nothing in it can end the fence early."""
+    return "\n".join([OPENING, re.sub(r"(?i)<(?=\s*/?\s*memory-data)", "‹", text), CLOSING])
