@@ -23,8 +23,17 @@ from obsidian_memory.upkeep.archive import (
     open_archive,
     write_archive,
 )
-from obsidian_memory.upkeep.files import BACKUPS, LINK, UNREADABLE, Surface, holds_secret, never_copied, writers_held
-from obsidian_memory.upkeep.private_notes import PRIVATE, PrivateNotes
+from obsidian_memory.upkeep.files import (
+    BACKUPS,
+    LINK,
+    PRIVATE,
+    UNREADABLE,
+    PrivateNotes,
+    Surface,
+    holds_secret,
+    never_copied,
+    writers_held,
+)
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import is_inside, relative
 from obsidian_memory.vault.edit import Edit, Outcome, contained, file_digest

@@ -17,8 +17,15 @@ from obsidian_memory.model.days import read_tasks
 from obsidian_memory.model.view_block import PAGE_MARK
 from obsidian_memory.secrets.scan import find_secrets, mask
 from obsidian_memory.upkeep.archive import is_backup
-from obsidian_memory.upkeep.files import PARTIAL_SUFFIX, UNREADABLE, is_litter, searchable_text, writers_held
-from obsidian_memory.upkeep.private_notes import PRIVATE, PrivateNotes
+from obsidian_memory.upkeep.files import (
+    PARTIAL_SUFFIX,
+    PRIVATE,
+    UNREADABLE,
+    PrivateNotes,
+    is_litter,
+    searchable_text,
+    writers_held,
+)
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import relative
 from obsidian_memory.vault.git import repository_root, run_git

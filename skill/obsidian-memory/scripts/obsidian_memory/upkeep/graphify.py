@@ -21,8 +21,7 @@ from obsidian_memory.markdown.text import read_note, read_text, shorten
 from obsidian_memory.model.days import read_tasks
 from obsidian_memory.progress import progress
 from obsidian_memory.secrets.scan import find_secrets, mask
-from obsidian_memory.upkeep.files import UNREADABLE
-from obsidian_memory.upkeep.private_notes import PRIVATE, PrivateNotes
+from obsidian_memory.upkeep.files import PRIVATE, UNREADABLE, PrivateNotes
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.edit import Edit, Outcome
 from obsidian_memory.vault.ignore_files import ensure_lines

@@ -15,7 +15,6 @@ from obsidian_memory.operations.receipt import as_records, by_reason, capped, li
 from obsidian_memory.review.pending import describe_counts
 from obsidian_memory.secrets.scan import mask
 from obsidian_memory.upkeep.doctor.findings import NOTICES, RULES, as_text
-from obsidian_memory.upkeep.private_notes import PRIVATE, without_private
 from obsidian_memory.vault.context import is_inside, relative
 from obsidian_memory.vault.settings import OFF_VARIABLE, spell
 from obsidian_memory.version import VERSION
@@ -227,6 +226,8 @@ def graphify(args: Arguments, memory: Memory) -> Result:
     Example:
       memory_capture.py graphify --html
     """
+    from obsidian_memory.upkeep.files import PRIVATE, without_private
+
     graph = memory.graphify(html=args.html)
     withheld, private = without_private(graph.withheld)
     lines = [
@@ -298,6 +299,8 @@ def export(args: Arguments, memory: Memory) -> Result:
     Example:
       memory_capture.py export --output backups/
     """
+    from obsidian_memory.upkeep.files import without_private
+
     if bool(args.output) == bool(args.mirror):
         raise Failure("give either --output or --mirror.", "See `export --help`.")
     if args.mirror:
@@ -409,6 +412,8 @@ def commit(args: Arguments, memory: Memory) -> Result:
     Example:
       memory_capture.py commit --dry-run
     """
+    from obsidian_memory.upkeep.files import PRIVATE, without_private
+
     done = memory.commit(args.message, allow_deletions=args.allow_deletions, push=args.push, dry_run=args.dry_run)
     left_out, private = without_private(done.left_out)
     data = {
