@@ -392,9 +392,13 @@ class Memory:
 
 def _indexes(vaults: list[Vault], is_surface_only: bool = False) -> list[VaultIndex]:
     """Call it before importing what reads them, so that a large vault is walked meanwhile."""
+    from obsidian_memory.vault.scan import ReadersScan
+
+    scans = [ReadersScan(vault.root, is_surface_only, vault.context.may_fork) for vault in vaults]
+
     from obsidian_memory.index.store import VaultIndex
 
-    return [VaultIndex(vault, is_surface_only=is_surface_only) for vault in vaults]
+    return [*map(VaultIndex, vaults, scans)]
 
 
 def _close_out_here(vault: Vault, request: Request, is_named: bool, dry_run: bool) -> tuple[Outcome, Draft]:

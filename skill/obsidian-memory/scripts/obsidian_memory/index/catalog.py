@@ -5,7 +5,6 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from heapq import merge
 from itertools import islice
 from operator import attrgetter
 
@@ -101,6 +100,8 @@ class Catalog:
 
     def of_type(self, kind: str, projects: Iterable[str] | None = None, condition: str = "1") -> Iterator[Part]:
         """The memory surface's records of a type, in some projects or in all. "" is the project of what has none."""
+        from heapq import merge
+
         # The index has each project's records in order, so that none is read before it is asked for.
         within = f"type = ? AND project_key = ? AND {ON_SURFACE} AND {condition}"
         each = (self.where(within, kind, key) for key in self._project_keys(kind, projects))

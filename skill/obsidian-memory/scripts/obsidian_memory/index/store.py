@@ -6,16 +6,14 @@ import os
 import sqlite3
 from array import array
 from contextlib import suppress
-from functools import partial
 from itertools import groupby
 
 from obsidian_memory.index.cache import Cache, cache_folder
 from obsidian_memory.index.terms import TOKENIZER, unspaced
 from obsidian_memory.model.records import Record
 from obsidian_memory.vault import layout
-from obsidian_memory.vault.forked import Forked
 from obsidian_memory.vault.obsidian_settings import excluded_files, is_excluded
-from obsidian_memory.vault.scan import UNSETTLED, Scan, holds_files
+from obsidian_memory.vault.scan import UNSETTLED, ReadersScan, Scan
 from obsidian_memory.vault.vault import Vault, read_within_limit
 
 TYPE_CHECKING = False
@@ -75,8 +73,6 @@ SCHEMA = [
 _FOLDERS = "CREATE TABLE folders (path BLOB PRIMARY KEY, names BLOB, stamps BLOB)"
 # A hook that runs out of time keeps the notes that it has indexed, in steps of this many.
 _NOTES_A_STEP = 5000
-# Fewer files than this are walked in less time than a fork takes.
-_MANY = 600
 
 
 class Part(Record):
@@ -141,24 +137,18 @@ def _store_folder(db: sqlite3.Connection, folder: str, stamps: dict[str, int]) -
 
 
 class VaultIndex(Cache):
-    """A vault's index as of one scan. That of a large vault starts at once, in another process, if that is allowed.
+    """A vault's index as of one scan. It knows each note's stamp, a folder at a time: comparing folders is cheap."""
 
-    It knows each note's stamp, a folder at a time, because comparing whole folders is cheap.
-    """
-
-    def __init__(self, vault: Vault, scan: Scan | None = None, is_surface_only: bool = False) -> None:
+    def __init__(self, vault: Vault, scan: Scan | ReadersScan | None = None) -> None:
         self.vault = vault
-        self._scan = scan
-        self._walk = walk = partial(Scan, vault.root, False, is_surface_only)
-        is_large = not scan and vault.context.may_fork and holds_files(vault.file("memory" * is_surface_only), _MANY)
-        self._ahead = Forked(lambda: vars(walk())) if is_large else None
+        self._scan = scan or ReadersScan(vault.root)
         self._done: set[str] = set()
         super().__init__(vault.context, vault.root, "index", [_FOLDERS, *SCHEMA], repr(excluded_files(vault)))
 
     @property
     def scan(self) -> Scan:
-        if not self._scan:
-            self._scan = Scan.from_values(self._ahead.result()) if self._ahead else self._walk()
+        if isinstance(self._scan, ReadersScan):
+            self._scan = self._scan.result()
         return self._scan
 
     def missed(self) -> list[str]:
@@ -172,7 +162,7 @@ class VaultIndex(Cache):
         return sorted(filter(searched_in(self.vault), paths)) if paths else []
 
     def is_waiting(self) -> bool:
-        return bool(self._ahead) and not self._scan
+        return isinstance(self._scan, ReadersScan) and bool(self._scan.ahead)
 
     def is_fresh(self, db: sqlite3.Connection) -> bool:
         return not self._differing_folders(db)

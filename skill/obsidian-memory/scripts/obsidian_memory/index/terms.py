@@ -68,7 +68,7 @@ def has_unspaced_script(text: str) -> bool:
 
 
 def _is_latin(text: str) -> bool:
-    return not text.encode(errors="replace").translate(None, _LATIN_BYTES)
+    return not text.replace("\ufe0f", "").encode(errors="replace").translate(None, _LATIN_BYTES)
 
 
 def _with_marks(run: str) -> list[str]:

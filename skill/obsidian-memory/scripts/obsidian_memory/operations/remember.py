@@ -20,6 +20,7 @@ from obsidian_memory.operations.projects import ensure_project, find_project
 from obsidian_memory.operations.request import map_strings
 from obsidian_memory.operations.retire import project_page_of, replacement_line
 from obsidian_memory.vault.project import Place, current_project
+from obsidian_memory.vault.scan import ReadersScan
 from obsidian_memory.vault.vault import Vault
 
 # Each has the keys of a closeout's fact. Its `supersedes` has become the records that those handles name.
@@ -119,4 +120,4 @@ def disputed_elsewhere(vault: Vault, facts: Facts) -> list[Record]:
         new = (fact.but(project=project or "\0", terms=" ".join(subject_terms(fact.title))) for fact in said)
         return [old for fact in new for old in standing.disputed_by(fact)]
 
-    return VaultIndex(vault, is_surface_only=True).read(query)
+    return VaultIndex(vault, ReadersScan(vault.root, is_surface_only=True)).read(query)

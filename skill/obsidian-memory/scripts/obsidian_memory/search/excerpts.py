@@ -12,7 +12,8 @@ from obsidian_memory.vault import layout
 
 MAX_CHARACTERS = 320
 CUT = "…"
-_PIECE = re.compile(
+_WIDE_STOPS = "。！？"
+_PIECE = (
     r"(?:\d{1,3}\. +)?\S[^\n.!?。！？]{0,200}(?:[.!?](?!\s)[^\n.!?。！？]{0,60}){0,8}\S{0,60}?"
     r"(?:[.!?。！？]|(?=\s)|$)|\S{1,200}"
 )
@@ -105,7 +106,9 @@ class _Body:
         self.start = heading.end() if heading and (heading[1] == "#" or part.note_type == "day") else 0
         # The callout that opens a retired note says what the hit already does.
         skipped = ("```", "---") if part.status == "active" else ("```", "---", "> [!")
-        self.pieces = [found.span() for found in _PIECE.finditer(text, self.start) if not found[0].startswith(skipped)]
+        # With the wide full stops, the pattern takes five times as long to compile.
+        piece = re.compile(_PIECE if any(stop in text for stop in _WIDE_STOPS) else _PIECE.replace(_WIDE_STOPS, ""))
+        self.pieces = [found.span() for found in piece.finditer(text, self.start) if not found[0].startswith(skipped)]
         if all(text.startswith("#", begin) for begin, _ in self.pieces) and ": " in part.labels and not part.is_log:
             self.pieces = []
 

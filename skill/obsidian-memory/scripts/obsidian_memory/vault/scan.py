@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 import time
 from array import array
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 
 from obsidian_memory.vault import layout
+from obsidian_memory.vault.forked import Forked
 
 # The stamp of a note so fresh that a second edit could still leave its times unchanged. It never counts as known.
 UNSETTLED = 0
@@ -21,6 +23,8 @@ _NOTE_ENDINGS = (".md", ".MD", ".Md")
 _CHANGED = 0 if os.name == "nt" else 1
 # On macOS, a file that iCloud has evicted keeps its name and has this flag. Reading it would wait for a download.
 _DATALESS, _HAS_FLAGS = 0x40000000, hasattr(os.stat_result, "st_flags")
+# Fewer are walked in less time than a fork takes.
+_MANY_FILES = 600
 _SECOND = 10**9
 _CLOCK_TICK = _SECOND // 50
 
@@ -64,14 +68,6 @@ class Scan:
                 if not folder:
                     raise
                 self.unreadable.append(folder)
-
-    @classmethod
-    def from_values(cls, values: Mapping[str, object]) -> Scan:
-        """From the `vars` of one that another process made, where each array has become bytes."""
-        scan = cls.__new__(cls)
-        vars(scan).update(values)
-        scan.folders = {folder: (names, array("q", stamps)) for folder, (names, stamps) in scan.folders.items()}
-        return scan
 
     @property
     def has_other_notes(self) -> bool:
@@ -151,16 +147,37 @@ class Scan:
         return True
 
 
-def holds_files(folder: str, count: int) -> bool:
-    """Whether there are so many below a folder. It looks no further, and stats none."""
-    pending = [folder]
-    while pending and count:
+class ReadersScan:
+    """A scan without views, made when it is first asked for.
+
+    With `may_fork`, that of a large vault starts at once in another process.
+    """
+
+    def __init__(self, root: str, is_surface_only: bool = False, may_fork: bool = False) -> None:
+        self._walk = walk = partial(Scan, root, False, is_surface_only)
+        is_large = may_fork and _holds_many(os.path.join(root, "memory" * is_surface_only))
+        self.ahead = Forked(lambda: vars(walk())) if is_large else None
+
+    def result(self) -> Scan:
+        if not self.ahead:
+            return self._walk()
+        scan = Scan.__new__(Scan)
+        vars(scan).update(self.ahead.result())
+        # On the way, each array has become bytes.
+        scan.folders = {folder: (names, array("q", stamps)) for folder, (names, stamps) in scan.folders.items()}
+        return scan
+
+
+def _holds_many(folder: str) -> bool:
+    """It looks no further than it must, and stats no file."""
+    pending, left = [folder], _MANY_FILES
+    while pending and left:
         with suppress(OSError), os.scandir(pending.pop()) as entries:
-            for entry in islice(entries, count):
-                count -= 1
-                if entry.name[0] != "." and entry.name != "durable" and entry.is_dir(follow_symlinks=False):
+            for entry in islice(entries, left):
+                left -= 1
+                if entry.is_dir(follow_symlinks=False) and entry.name[0] != "." and entry.name != "durable":
                     pending.append(entry.path)
-    return not count
+    return not left
 
 
 def stamp_of(stat: os.stat_result, now: int) -> int:

@@ -40,6 +40,7 @@ from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import Context
 from obsidian_memory.vault.git import own_dir, repository_root
 from obsidian_memory.vault.project import projects_in_force
+from obsidian_memory.vault.scan import ReadersScan
 from obsidian_memory.vault.settings import readable_settings, setting
 from obsidian_memory.vault.vault import Vault
 
@@ -161,7 +162,7 @@ class Unasked:
             read_repository(self.context, self.root, run, _REPOSITORY_SECONDS)
             found.triggers.watched.append(os.path.join(own_dir(self.root), "logs", "HEAD"))
         is_surface_only = setting(settings, "hook_notes") != "all"
-        indexes = [VaultIndex(vault, is_surface_only=is_surface_only) for vault in self.vaults]
+        indexes = [VaultIndex(vault, ReadersScan(vault.root, is_surface_only)) for vault in self.vaults]
         for vault, index in zip(self.vaults, indexes):
             projects = ["", *map(fold, projects_in_force(vault))]
             marks = ", ".join("?" * len(projects))
