@@ -8,7 +8,7 @@ from functools import partial
 from itertools import islice
 from operator import attrgetter
 
-from obsidian_memory.index.store import SELECTED, Part, VaultIndex
+from obsidian_memory.index.store import LISTED, SELECTED, Part, VaultIndex
 from obsidian_memory.markdown.resolver import Resolver, fold, link_name
 from obsidian_memory.model.records import RULE_KINDS, SUPERSEDED_BY, SUPERSEDES, Claim, Record, share_scope
 from obsidian_memory.model.standing import Standing, last_copies
@@ -83,8 +83,8 @@ class Catalog:
 
     def listed(self) -> list[tuple[str, str, str, str, str]]:
         """The path, type, status, project and date of each entry that a link can name and that is not private."""
-        query = "SELECT path, type, status, project, date FROM notes WHERE is_entry AND NOT private"
-        return sorted(self.db.execute(f"{query} AND path NOT GLOB '*[]#|^[]*'"))
+        query = f"SELECT path, type, status, project, date FROM notes WHERE {LISTED} ORDER BY path"
+        return self.db.execute(query).fetchall()
 
     def project_pages(self) -> list[Entry]:
         return self.entries_where("path BETWEEN ?1 AND ?1 || char(1114111)", layout.PROJECTS)

@@ -32,6 +32,7 @@ COLUMNS = (
 LISTS = ("files", "aliases", "mentions")
 # The records whose standing is stored.
 HELD_TYPES = ("fact", "loop")
+LISTED = "is_entry AND NOT private AND path NOT GLOB '*[]#|^[]*'"
 SELECTED = ", ".join(f'parts."{column}"' for column in COLUMNS)
 
 SCHEMA = [
@@ -41,6 +42,7 @@ SCHEMA = [
        title, type, status, project, date, keys, words)""",
     "CREATE INDEX notes_by_name ON notes (name)",
     "CREATE INDEX private_notes ON notes (path) WHERE private",
+    f"CREATE INDEX listed ON notes (path, type, status, project, date) WHERE {LISTED}",
     "CREATE INDEX numbered_notes ON notes (number) WHERE number != ''",
     # The text of each note that holds no secret and is not private, so that doctor need not read and scan it again.
     "CREATE TABLE sources (id INTEGER PRIMARY KEY, text)",

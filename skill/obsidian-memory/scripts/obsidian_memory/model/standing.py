@@ -216,8 +216,9 @@ class Standing:
         newer = self._records.claims(SUPERSEDES, link_name(path))
         claims = self._claims_on_notes[path] = [c for c in newer if resolve(c.link, c.path) == path != c.path]
         for claim in self._records.claims(SUPERSEDED_BY, path):
-            successor = self._records.record_at(resolve(claim.link, path) or "")
-            if successor and successor.path != path:
+            named = resolve(claim.link, path)
+            is_news = named and named != path and all(other.line or other.path != named for other in claims)
+            if successor := is_news and self._records.record_at(named or ""):
                 claims.append(Claim(SUPERSEDES, claim.key, path, successor.path, 0, "", successor.date))
         return claims
 

@@ -105,7 +105,7 @@ class Scan:
         names: list[str] = []
         stamps = []
         below = []
-        has_views = folder.startswith((layout.DURABLE, layout.VIEWS))
+        has_only_views, has_views = folder.startswith(layout.DURABLE), folder.startswith(layout.VIEWS)
         now = time.time_ns()
         settled = now - 3 * _SECOND
         with os.scandir(place) as entries:
@@ -116,7 +116,7 @@ class Scan:
                         self.placeholders.append(folder + name[1 : -len(".icloud")])
                     continue
                 try:
-                    if has_views and layout.is_view(folder + name) and not entry.is_dir():
+                    if (has_only_views or (has_views and layout.is_view(folder + name))) and not entry.is_dir():
                         self.others.append(folder + name)
                     elif name.endswith(_NOTE_ENDINGS) and entry.is_file():
                         stat = entry.stat()

@@ -32,12 +32,12 @@ def index_view(draft: Draft, hub: str) -> str:
     namesakes = set(draft.resolver.namesakes())
 
     @cache
-    def details(project: str, date: str) -> str:
-        return "".join(f" · {part}" for part in (escaping.label(project), date) if part)
+    def detail(text: str) -> str:
+        return f" · {label}" if (label := escaping.label(text)) else ""
 
     def listing(path: str, kind: str, status: str, project: str, date: str) -> str:
         link = draft.link(path) if path in namesakes else f"[[{stem(path)}]]"
-        status, after = statuses.get(path, status), "" if kind == "project" else details(project, date)
+        status, after = statuses.get(path, status), "" if kind == "project" else detail(project) + detail(date)
         return f"- ~~{link}~~{after} · {status}" if status in RETIRED else f"- {link}{after}"
 
     blocks = [draft.link(hub, display=draft.word("hub"))] if hub else []
