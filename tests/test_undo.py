@@ -99,6 +99,19 @@ def test_any_order_of_writes_undos_and_redos_keeps_just_the_right_lines(cli, vau
             assert all(word in text for word in kept) and not any(word in text for word in gone)
 
 
+@pytest.mark.parametrize("in_git", [False, True])
+def test_it_shows_and_restores_nothing_of_a_project_that_became_private(cli, vault, in_git):
+    if in_git:
+        cli.git(vault, "init", "-q")
+    cli("closeout", stdin={"task": "Plan", "project": "kiln", "facts": ["The buyer is Osprey"]})
+    page = vault / "memory/projects/kiln.md"
+    page.write_text(read(page).replace("---\n", "---\nprivate: true\n", 1))
+    cli("refresh")
+    assert "Osprey" not in cli("undo", "--dry-run").stdout
+    cli("undo")
+    assert not any(b"Osprey" in data for data in snapshot(vault / "memory/durable").values())
+
+
 def test_a_history_in_format_1_still_undoes(cli, vault):
     before = snapshot(vault)
     cli("closeout", stdin=task("Gnu"), cwd=cli.repository("api"))

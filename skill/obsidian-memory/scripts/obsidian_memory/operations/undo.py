@@ -82,10 +82,12 @@ def _invert(draft: Draft, write_id: str, redo: bool) -> None:
         raise Refused("another undo came first.", "Run it again if you still want to.")
     later = [plan for plan in history[history.index(plans[0]) :] if plan not in plans and not plan.is_undone]
     last_written = {step.path: step.new for plan in history for step in plan.steps}
-    # An old view may show a note that has since become private.
-    is_exact = not later and not draft.catalog.private_paths()
+    # An old view may show a note that has since become private, so none is put back.
+    has_private = bool(draft.catalog.private_paths())
+    edit.unshown |= draft.catalog.private_task_files()
+    is_exact = not later and not has_private
     for plan in reversed(plans):
-        for step in plan.steps:
+        for step in (step for step in plan.steps if not (has_private and layout.is_generated(step.path))):
             found = edit.digest(step.path)
             if found == step.old or (not step.old and later and _is_needed(plan, step.path, later)):
                 continue
@@ -106,7 +108,7 @@ def _invert(draft: Draft, write_id: str, redo: bool) -> None:
         for path, content in edit.planned.items():
             if path.endswith(".md"):
                 edit.texts[path] = decode(content.read()) if content else None
-        update_views(draft, thorough=False, may_upgrade=False)
+        update_views(draft, thorough=has_private, may_upgrade=False)
 
 
 def _is_needed(plan: Plan, path: str, later: list[Plan]) -> bool:

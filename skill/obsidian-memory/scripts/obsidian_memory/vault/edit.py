@@ -133,6 +133,7 @@ class Edit:
         self.inverts: list[Plan] = []  # For an undo or a redo: the entries of the history that it takes back.
         self.afterwards: list[Callable[[], object]] = []
         self.texts: dict[str, str | None] = {}
+        self.unshown: set[str] = set()  # Files that repeat a private note, which a diff must not show.
         self._originals: dict[str, bytes | None] = {}
 
     @cached_property
@@ -241,12 +242,12 @@ class Edit:
             content, is_view = self.planned[path], layout.is_generated(path)
             if is_view and not content:
                 continue
-            if not path.lower().endswith(".md") and path not in self.texts:
+            if not path.lower().endswith(".md") and path not in self.texts and path not in self.unshown:
                 lines.append(f"{action}: {mask(path)}")
                 continue
             with content.open() if content else io.BytesIO() as stream:
                 sides = (decode(self.original(path) or b""), decode(stream.read(layout.MAX_NOTE_BYTES)))
-            if any(Note(path, side).private for side in sides):
+            if path in self.unshown or any(Note(path, side).private for side in sides):
                 lines.append(f"{action}: a private note")
                 continue
             before, after = (mask(side, self._known_secrets) for side in sides)
