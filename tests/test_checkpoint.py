@@ -34,10 +34,23 @@ def test_each_worktree_gets_its_own_task_and_the_other_by_title(cli, vault, shop
     save(cli, shop, task="Add a limit to the orders API", next="Old")
     save(cli, side, task=title, next="Beta")
     save(cli, shop, next="Alpha")
-    assert shown(vault, shop)[1:] == ["Next steps: Alpha", f"Other task: {title}"]
+    assert shown(vault, shop)[1:] == ["Next steps: Alpha", f"Other task: {title} (on side)"]
     assert shown(vault, side)[:2] == [f"Current task: {title}", "Next steps: Beta"]
     cli("closeout", stdin={"task": title}, cwd=side)
     assert shown(vault, shop)[1:] == ["Next steps: Alpha"]
+
+
+@pytest.mark.parametrize("branch", ["fix/refunds", "wip(2)#<a>", "修复"])
+def test_each_branch_of_one_worktree_resumes_its_own_task(cli, vault, shop, branch):
+    cli.git(shop, "switch", "-qc", branch)
+    save(cli, shop, task="Refunds", next="Old")
+    cli.git(shop, "switch", "-q", "main")
+    assert f"- Current task: Refunds (on {branch})" in cli("brief", cwd=shop).stdout
+    save(cli, shop, task="Search", next="Index")
+    cli.git(shop, "switch", "-q", branch)
+    save(cli, shop, next="Ledger")
+    assert shown(vault, shop) == ["Current task: Refunds", "Next steps: Ledger", "Other task: Search (on main)"]
+    assert "(task " not in cli("recall", "refunds ledger", cwd=shop).stdout
 
 
 def test_two_conversations_in_one_folder(cli, vault, shop):
@@ -71,7 +84,7 @@ def test_lines_that_name_no_task_stay_one_task(cli, vault, shop):
     save(cli, shop, task="Search", next="Index")
     assert {"Next steps: Index", "Next steps: Ledger"} <= set(shown(vault, shop))
     cli("closeout", stdin={"task": "refunds"}, cwd=shop)
-    assert shown(vault, shop) == ["Current task: Search", "Next steps: Index"]
+    assert shown(vault, shop) == ["Current task: Search (on side)", "Next steps: Index"]
 
 
 def test_all_three_headings_of_the_buffer(cli, vault):
@@ -89,7 +102,7 @@ def test_a_checkpoint_outlives_its_worktree(cli, vault, shop, committed):
     side, before, status = worktree(cli, shop), snapshot(vault), cli.git(shop, "status", "--porcelain")
     save(cli, side, task="Search", next="Index")
     cli.git(shop, "worktree", "remove", side)
-    assert shown(shop / "docs/vault", shop) == ["Current task: Search", "Next steps: Index"]
+    assert shown(shop / "docs/vault", shop) == ["Current task: Search (on side)", "Next steps: Index"]
     assert snapshot(vault) == before and cli.git(shop, "status", "--porcelain") == status
 
 

@@ -1,6 +1,6 @@
 """Lines in the three scratch files. All projects and tasks share those files, so each line ends by naming its own.
 
-- Fix lost emails (task 3f2a1c, by 9c1e40.77ab02) (project: shop)
+- Fix lost emails (task 3f2a1c, by 9c1e40.77ab02, on main) (project: shop)
 - Add an outbox (task 3f2a1c) (project: shop)
 """
 
@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable, Sequence
 from zlib import crc32
 
+from obsidian_memory.markdown.note import as_typed
 from obsidian_memory.markdown.sections import Item, read_items, section_items
 from obsidian_memory.markdown.wording import STATE_SECTIONS, spellings, word
 from obsidian_memory.vault import git
@@ -17,7 +18,7 @@ from obsidian_memory.vault.context import Context
 from obsidian_memory.vault.project import find_place
 
 _PROJECT = r" \(project: ((?:[^()]|\([^()]*\))+)\)$"
-_TASK = r" \(task ([0-9a-f]{6})(?:, by ([0-9a-f]*)\.([0-9a-f]*))?\)$"
+_TASK = r" \(task ([0-9a-f]{6})(?:, by ([0-9a-f]*)\.([0-9a-f]*)(?:, on (\S+))?)?\)$"
 _NOTHING = ("none", "n/a", "无", "暂无", "...", "…")
 
 # What is needed to carry on comes first, because the end of a brief is what gets cut.
@@ -28,13 +29,14 @@ _FIRST_LINES = 3
 class Checkpoint:
     """One unfinished task. A project's lines that name no task, as people type them, make one with the id "".
 
-    `worktree` and `session` are short hashes of who saved it last. `lines` has each heading's words and items.
+    `worktree` and `session` are short hashes of who saved it last, on `branch`. `lines` has each heading's words and
+    items.
     """
 
     def __init__(self, task_id: str, project: str) -> None:
         self.id = task_id
         self.project = project
-        self.worktree = self.session = ""
+        self.worktree = self.session = self.branch = ""
         self.lines: dict[str, list[tuple[str, Item]]] = {}
 
     def words(self, section: str) -> list[str]:
@@ -45,7 +47,8 @@ class Checkpoint:
         return "; ".join(self.words("task"))
 
     def write_line(self, section: str, words: str) -> str:
-        by = f", by {self.worktree}.{self.session}" if section == "task" and (self.worktree or self.session) else ""
+        on = f", on {self.branch}" if self.branch else ""
+        by = f", by {self.worktree}.{self.session}{on}" if section == "task" and (self.worktree or self.session) else ""
         return write_line(f"{words} (task {self.id}{by})" if self.id else words, self.project)
 
 
@@ -73,6 +76,8 @@ def texts_by_project(text: str) -> dict[str, str]:
     for item in read_items(text):
         count = text.count("\n", item.start, item.end - 1) + 1
         owners[item.line - 1 : item.line - 1 + count] = [split_project(item.text)[1]] * count
+    # The marks are no part of what a line says, and would be searched and shown with it.
+    lines = [_split(line)[0] for line in lines]
     return {
         project: "\n".join(line if owner == project or line[:1] == "#" else "" for line, owner in zip(lines, owners))
         for project in dict.fromkeys(["", *owners])
@@ -95,7 +100,7 @@ def read_checkpoints(text: str, sections: tuple[str, ...] = STATE_SECTIONS) -> l
                 checkpoint = found.setdefault(key, Checkpoint(*key))
                 checkpoint.lines.setdefault(section, []).append((words, item))
                 if task and task[2] is not None:
-                    checkpoint.worktree, checkpoint.session = task[2], task[3]
+                    checkpoint.worktree, checkpoint.session, checkpoint.branch = task[2], task[3], task[4] or ""
     return list(found.values())
 
 
@@ -110,6 +115,7 @@ class Caller:
         self.place = place = find_place(context)
         self.worktree = short_hash(place.root) if place else ""
         self.session = short_hash(context.session)
+        self.branch = place.branch if place else ""
         trees = git.worktrees(place.root) if place else []
         self._other_worktrees = set(map(short_hash, trees)) - {self.worktree}
 
@@ -124,8 +130,12 @@ class Caller:
         """Whether it belongs to another worktree that still exists. That of a removed one is anybody's to resume."""
         return checkpoint.worktree in self._other_worktrees
 
-    def closeness(self, checkpoint: Checkpoint) -> tuple[bool, bool, bool]:
-        return self.saved(checkpoint), checkpoint.worktree == self.worktree, not self.is_elsewhere(checkpoint)
+    def is_on_its_branch(self, checkpoint: Checkpoint) -> bool:
+        return as_typed(checkpoint.branch) in ("", self.branch)
+
+    def closeness(self, checkpoint: Checkpoint) -> tuple[bool, ...]:
+        is_here = checkpoint.worktree == self.worktree
+        return self.saved(checkpoint), is_here, not self.is_elsewhere(checkpoint), self.is_on_its_branch(checkpoint)
 
     def own_first(self, checkpoints: Iterable[Checkpoint]) -> list[Checkpoint]:
         """Among equally close ones, the last saved comes first."""
@@ -155,14 +165,17 @@ def interrupted(context: Context, state: str, buffer: str, projects: Sequence[st
     titles, rest = [], []
     for checkpoint in ranked:
         project = checkpoint.project
+        # Its changes may not be in this checkout.
+        on = "" if caller.is_on_its_branch(checkpoint) else f" (on {checkpoint.branch})"
         is_second = project in shown or (shown and distance(checkpoint) == len(order))
         if checkpoint.id and (is_second or caller.is_elsewhere(checkpoint)):
-            titles.append((f"Other task: {checkpoint.title}", project))
+            titles.append((f"Other task: {checkpoint.title}{on}", project))
             continue
         shown.add(project)
         checkpoint.lines.update(notes.get((checkpoint.id, project), {}))
         for section in _SECTIONS:
-            lines = [(f"{word(section, 'en')}: {words}", project) for words in checkpoint.words(section)]
+            end = on if section == "task" else ""
+            lines = [(f"{word(section, 'en')}: {words}{end}", project) for words in checkpoint.words(section)]
             lines = lines[::-1] if section in ("done", "in_progress") else lines
             first += lines[:_FIRST_LINES]
             rest += lines[_FIRST_LINES:]

@@ -20,6 +20,7 @@ from obsidian_memory.operations.projects import ensure_project, find_project
 from obsidian_memory.operations.request import map_strings
 from obsidian_memory.operations.writing import write_memory
 from obsidian_memory.vault import layout
+from obsidian_memory.vault.context import read_optional
 from obsidian_memory.vault.discover import scratch_vault
 from obsidian_memory.vault.edit import Outcome
 from obsidian_memory.vault.git import repository_root
@@ -70,6 +71,7 @@ def _save(draft: Draft, request: Request) -> None:
     if task:
         if task.id and is_certain:
             task.worktree, task.session = caller.worktree, caller.session
+            task.branch = draft.text(draft.edit.masked(caller.branch)).replace(" ", "-")
             # Written afresh, the title moves to the end and so marks the task as the last one saved.
             _put(draft, layout.STATE, "task", task, task.words("task") or [title or draft.word("untitled")], True)
         for key, words in lines.items():
@@ -111,6 +113,10 @@ def _drop(draft: Draft, name: str) -> None:
     own = [each for each in known if each.project == project and not caller.is_elsewhere(each)]
     for task in (titled or own)[:1]:
         _set_aside(draft, task)
+
+
+def has_checkpoint(vault: Vault, title: str) -> bool:
+    return any(_has_title(each, title) for each in read_checkpoints(read_optional(vault.file(layout.STATE))))
 
 
 def clear_finished(draft: Draft, title: str, project: str) -> None:
