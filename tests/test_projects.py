@@ -79,6 +79,67 @@ def test_a_monorepo_has_a_project_for_each_package(cli, vault, in_force):
     assert in_force(mono) == ["mono", "ios", "orders"]
 
 
+def test_a_package_that_has_moved_keeps_its_project(cli, vault, in_force):
+    mono = write_files(cli.repository("mono"), {"apps/api/package.json": '{"name": "orders"}'})
+    work(cli, mono / "apps/api")
+    write_files(mono, {"services/server/package.json": '{"name": "orders"}'})
+    assert in_force(mono / "services/server") == ["mono"]
+    (mono / "apps/api/package.json").unlink()
+    work(cli, mono / "services/server")
+    assert in_force(mono / "services/server") == ["orders", "mono"] and pages(vault) == ["mono", "orders"]
+
+
+@pytest.mark.parametrize("in_git", [False, True])
+def test_what_the_brief_shows_of_a_package_can_be_retired_from_the_top(cli, vault, in_git):
+    mono = write_files(cli.repository("mono"), {"apps/api/package.json": "{}"})
+    if in_git:
+        cli("bootstrap", cwd=mono)
+    facts = ["Tokens last an hour", "Uploads are capped", "Logs go to Loki", "The cache is warm"]
+    work(cli, mono / "apps/api", facts=facts, open=["Add rate limits", "Write tests"])
+    work(cli, mono, task="Plan", open=["Write tests"], facts=facts[3:])
+    correction = {"text": "Sessions never expire", "supersedes": facts[0]}
+    for _ in range(2):  # A retry must not go on to the package's record with the same words.
+        work(cli, mono, done=["Add rate limits", "Write tests"], facts=[correction], forget=[facts[1], facts[3]])
+    cli("forget", facts[2], cwd=mono)
+    parts = {part["name"]: part["lines"] for part in cli.json("brief", cwd=mono)["parts"]}
+    assert parts["open_loops"] == ["- api: Write tests"]
+    assert parts["facts"] == ["- Sessions never expire", "- api: The cache is warm"]
+
+
+def test_a_title_alone_retires_no_note_of_an_unrelated_project(cli, vault):
+    work(cli, cli.repository("shop"), decisions=[{"title": "Use Redis"}], open=["Write tests"])
+    blog, new = cli.repository("blog"), {"title": "Keep jobs in Postgres", "supersedes": "Use Redis"}
+    assert "belongs to another project, shop" in cli("closeout", stdin={"decisions": [new]}, cwd=blog, code=1).stderr
+    assert "no open loop matches" in work(cli, blog, done=["Write tests"])
+    work(cli, blog, decisions=[{**new, "supersedes": "memory/decisions/Use Redis.md"}])
+    assert properties(vault / "memory/decisions/Use Redis.md")["status"] == "superseded"
+
+
+@pytest.mark.parametrize("own_in_git", [False, True])
+def test_a_repositorys_new_vault_carries_on_from_the_global_one(cli, vault, own_in_git):
+    if own_in_git:
+        cli.git(vault, "init", "-q")
+    shop = cli.repository("shop")
+    work(cli, shop, task="Begin", decisions=[{"title": "Use Redis"}], open=["Add retries", "Keep"], state="On Redis")
+    cli("checkpoint", stdin={"task": "Move jobs", "next": "More"}, cwd=shop)
+    cli("bootstrap", cwd=shop)
+    before, new = snapshot(vault), {"title": "Keep jobs in Postgres", "supersedes": "Use Redis"}
+
+    def brief():
+        return {part["name"]: part["lines"] for part in cli.json("brief", cwd=shop)["parts"]}
+
+    # As a teammate's would, this state arrives with no write to the global vault.
+    cli("closeout", "--workspace", "docs/vault", stdin={"state": "Moving"}, cwd=shop, now="2031-04-09T15:00")
+    assert brief()["project"] == ["- Moving"] and snapshot(vault) == before
+    receipt = work(cli, shop, task="Move jobs", decisions=[new], done=["Add retries", "Paint"], state="On Postgres")
+    assert 'ticked: "Add retries"' in receipt and 'not ticked: "Paint": no open' in receipt
+    parts = brief()
+    assert (parts["open_loops"], parts["decisions"]) == (["- Keep"], ["- Keep jobs in Postgres"])
+    assert "interrupted" not in parts and "- On Redis" not in cli("brief", "--workspace", vault, cwd=shop).stdout
+    cli("undo", cwd=shop)
+    assert snapshot(vault) == before
+
+
 def test_a_submodule_and_the_folder_above(cli, vault, in_force):
     library, app = cli.repository("library"), cli.repository("code/app")
     cli.git(app, "-c", "protocol.file.allow=always", "submodule", "add", "-q", library, "vendor/lib")

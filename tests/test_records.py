@@ -165,6 +165,31 @@ def test_another_branchs_work_says_so_and_retires_nothing(cli, vault):
     assert "on branch spike" in cli("recall", "sell through chat", cwd=shop).stdout
 
 
+def test_the_brief_names_what_another_branch_has_retired(cli, vault):
+    shop = cli.repository("shop")
+    rule = {"kind": "rule", "text": "Never deploy on Fridays"}
+    base = {"decisions": [{"title": "Use Redis"}], "facts": [rule, "The port is 5433"], "open": ["Add retries"]}
+    cli("closeout", stdin={"task": "Fix issue 1", **base}, cwd=shop)
+    cli.git(shop, "switch", "-qc", "spike")
+    trial = {
+        "decisions": [{"title": "Keep jobs in Postgres", "supersedes": "Use Redis"}],
+        "facts": [{"text": "The port is 6544", "supersedes": "The port is 5433"}],
+        "done": ["Add retries"],
+        "forget": [rule["text"]],
+    }
+    cli("closeout", stdin={"task": "Try it", **trial}, cwd=shop)
+    for number in (2, 3):
+        cli("closeout", stdin={"task": f"Fix issue {number}"}, cwd=shop)
+    assert "Redis" not in cli("brief", cwd=shop).stdout
+    cli.git(shop, "switch", "-q", "main")
+    assert cli("brief", cwd=shop).stdout.split("Recent tasks\n")[1].splitlines()[:3] == [
+        "- 2031-04-09 Fix issue 3 (on spike)",
+        "- 2031-04-09 Fix issue 2 (on spike)",
+        "- 2031-04-09 Try it (on spike) (if that is not merged, these still stand here: "
+        "Use Redis; The port is 5433; Never deploy on Fridays; Add retries)",
+    ]
+
+
 def test_a_fact_of_one_project_is_news_in_another(cli, vault):
     for name in ("shop", "blog"):
         folder = cli.repository(name)

@@ -10,7 +10,7 @@ from operator import attrgetter
 
 from obsidian_memory.index.store import LISTED, SELECTED, Part, VaultIndex
 from obsidian_memory.markdown.resolver import Resolver, fold, link_name
-from obsidian_memory.model.records import RULE_KINDS, SUPERSEDED_BY, SUPERSEDES, Claim, Record, share_scope
+from obsidian_memory.model.records import LINE_VERBS, RULE_KINDS, SUPERSEDED_BY, SUPERSEDES, Claim, Record, share_scope
 from obsidian_memory.model.standing import Standing, last_copies
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import is_inside
@@ -191,6 +191,20 @@ class Catalog:
 
     def copies(self, record: Record) -> list[Part]:
         return [other for other in self.where("key = ?", record.key) if other.identity == record.identity]
+
+    def ended_by(self, task: Record) -> list[Record]:
+        """The notes and lines that a task replaced, withdrew or closed, and that have not been brought back."""
+        query = "SELECT verb, key, link, path FROM claims WHERE path = ? AND ? IN (at, '')"
+        claims = self.db.execute(query, (task.path, task.at)).fetchall()
+        for _, note in self.standing.mentioned(task):
+            claims += self.db.execute(query, (note.path, "")) if note.date == task.date else []
+        notes = [self.record_at(self.resolve(link, path) or "") for verb, _, link, path in claims if verb == SUPERSEDES]
+        keys = [key for verb, key, _, _ in claims if verb in LINE_VERBS]
+        keys += [mention.split("\t")[1] for mention in task.mentions if mention.startswith("closed\t")]
+        lines = (line for key in dict.fromkeys(keys) for line in self.where("claim = ? AND claim != ''", key))
+        olds = last_copies([*filter(None, notes), *(line for line in lines if share_scope(line.project, task.project))])
+        shown = (old for old in olds if old.branch != task.branch and not self.standing.is_private(old))
+        return [old for old in shown if not self.standing.is_current(old)]
 
     def latest_states(self, project: str) -> list[Part]:
         states = self.where("type = 'state' AND project_key = ? AND text != ''", fold(project))

@@ -31,6 +31,7 @@ _RULES_SHARE = 0.6
 _PROJECTS_READ = 20
 _RECENT_TASKS = 5
 _EARLIER_FACTS = 2
+_ENDED_NAMED = 4
 _LINE, _LONG_LINE = 200, 500
 _SHORT_LINE_COST = 60
 # Each listing's title, its claim on the budget, and where the rest of it is.
@@ -75,7 +76,8 @@ def brief(
     readers = [
         _Reader(index, None if covers_all else scope, tokens, rules_only) for index, scope in zip(indexes, scopes)
     ]
-    for reader in readers:
+    for number, reader in enumerate(readers):
+        reader.nearer_states = readers[0].latest_states if number else {}
         result.warnings += reader.read()
     _join_disputes(readers)
     result.projects = list(dict.fromkeys(name for scope in scopes for name in scope))
@@ -177,6 +179,9 @@ class _Reader:
         self.totals: dict[str, int] = {}
         self.other_projects: list[str] = []
         self.has_records = self.has_other_notes = False
+        # When each project's state was last set: in this vault, and in the repository's if this is the global one.
+        self.latest_states: dict[str, str] = {}
+        self.nearer_states: dict[str, str] = {}
         self._projects = projects
         self._characters = 4 * tokens
         self._most = 4 * tokens // _SHORT_LINE_COST + 1
@@ -220,10 +225,12 @@ class _Reader:
         known = catalog.projects() if not self._projects else []
         projects = scope or self._active(known)
         for project in projects:
-            states = list(filter(standing.is_current, standing.states(project)))
+            since = self.nearer_states.get(project, "") if project else ""
+            states = [state for state in standing.states(project) if state.at >= since and standing.is_current(state)]
+            self.latest_states[project] = states[0].at if states else ""
             for state in states:
                 # After a merge, neither state is the project's alone.
-                dated = ", ".join(filter(None, [state.date, state.branch])) if len(states) > 1 else ""
+                dated = ", ".join(filter(None, [state.date, state.branch])) if len(states) > 1 or since else ""
                 self.lines["project"][self.line(state, _LONG_LINE if scope else _LINE, dated)] = None
         first = [catalog.holding("loop", own) for own in ([projects[:1], projects[1:]] if scope else [projects])]
         self.lines["open_loops"] = dict.fromkeys(map(self.line, islice(chain(*first), 3 * self._most)))
@@ -240,10 +247,16 @@ class _Reader:
             self.lines["decisions"][self.line(decision)] = None
         days = catalog.where("type = 'day' AND path GLOB 'memory/*'" + " AND project = ''" * bool(scope))
         tasks = [*self._first(catalog, catalog.of_type("task", scope)), *self._first(catalog, days)]
-        # Headings that differ only in a number or a time say one thing.
-        distinct = {re.sub(r"\d", "", task.title + task.text): task for task in sorted(tasks, key=lambda task: task.at)}
+        distinct = {_gist(task): task for task in sorted(tasks, key=lambda task: task.at)}
         for task in sorted(distinct.values(), key=lambda task: task.at, reverse=True)[:_RECENT_TASKS]:
-            self.lines["recent"][self.line(task, start=f"{task.date} ")] = None
+            line = self.line(task, start=f"{task.date} ")
+            # The branch may never be merged. What it retired is gone from the lists above, so it is named here.
+            if task.is_of_other_branch(self._branch) and (ended := catalog.ended_by(task)):
+                names = "; ".join(shorten(record.title, 60) for record in ended[:_ENDED_NAMED])
+                line += (
+                    f" (if that is not merged, these still stand here: {names}{'; …' * (len(ended) > _ENDED_NAMED)})"
+                )
+            self.lines["recent"][line] = None
         if not any(self.lines.values()):
             self.other_projects = [name for name in known or catalog.projects() if name not in (*projects, "")]
             self.has_records = any(catalog.where(f"path GLOB 'memory/*' AND path != '{layout.MARKER}'"))
@@ -296,6 +309,11 @@ class _Reader:
             return ""
         has_lines = any(line.strip() and line[0] not in "#>" for line in text.split("\n"))
         return _masked([text])[0] if has_lines and not Note(path, text).private else ""
+
+
+def _gist(task: Record) -> str:
+    """In someone else's log, headings that differ only in a number or a time say one thing."""
+    return task.identity if task.type == "task" else re.sub(r"\d", "", task.title + task.text)
 
 
 def _by_worth(rules: Iterable[Record]) -> list[Record]:

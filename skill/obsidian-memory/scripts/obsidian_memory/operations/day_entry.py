@@ -6,7 +6,7 @@ from itertools import count
 
 from obsidian_memory.markdown.note import stem
 from obsidian_memory.model import days
-from obsidian_memory.model.records import Record
+from obsidian_memory.model.records import Record, share_scope
 from obsidian_memory.operations.draft import Draft
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.edit import digest_of
@@ -41,11 +41,15 @@ class DayEntry:
     def claim(self, label: str, record: Record, in_task: bool = True) -> str:
         """A line that says something of a record, by its words.
 
-        A claim is about what came before it. The record may come from a clock that is ahead of this one.
+        A claim is about what came before it, in its own project. So it gives its time if the record comes from a clock
+        that is ahead of this one, and the record's project if that is another.
         """
         words = f"{record.date} {self.draft.text(record.title)}" if record.type == "task" else record.text
         time = self.stamp.time if record.at < self.at else f"{record.at[:10]} {_after(record.at[11:], '00:00')}"
-        if not in_task:
+        if not share_scope(record.project, self.project):
+            page = project_page_of(self.draft, record) or f"{record.project}.md"
+            words += " ·" + days.Stamp("", time).trailer(self.draft.link(page))
+        elif not in_task:
             words += (" ·" if self.page else "") + days.Stamp("", time).trailer(self.project_link)
         elif time != self.stamp.time or days.split_trailer(words)[0] != words:
             words += days.Stamp("", time).trailer("")
@@ -74,6 +78,10 @@ class DayEntry:
         earlier = [task for task in days.read_tasks(text) if task.heading == heading]
         added = days.extend_task(text, earlier[-1], lines) if earlier else days.add_task(text, heading, lines)
         self.draft.edit.write(self.path, added)
+
+
+def project_page_of(draft: Draft, record: Record) -> str:
+    return next((page.path for page in draft.catalog.project_pages() if page.project == record.project != ""), "")
 
 
 def _after(latest: str, clock: str) -> str:

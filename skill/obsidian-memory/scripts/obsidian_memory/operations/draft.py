@@ -43,6 +43,8 @@ class Draft:
         self._catalog: Catalog | None = None
         # The texts that the index has taken in ahead of the disk.
         self.indexed: dict[str, str | None] = {}
+        # What a closeout says is done, though this vault has no such loop.
+        self.unknown_loops: list[str] = []
         self._named: set[str] = set()
         # A note that is out of reach for now is not gone: it keeps its place, known by its name alone.
         self._take_in({path: None for path in scan.placeholders if path.endswith(".md") and is_catalogued(path)}, [])

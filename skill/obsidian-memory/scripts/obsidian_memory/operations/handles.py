@@ -18,21 +18,25 @@ from obsidian_memory.model.standing import NOT_CURRENT
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import Context
 from obsidian_memory.vault.git import repository_root
+from obsidian_memory.vault.project import projects_in_reach
 from obsidian_memory.vault.vault import Vault
 
 _NAMED = 5
 # From the surest way to name a record to the loosest. A looser one counts only where no surer one fits anything.
 _BY_PLACE, BY_TITLE, _BY_WORDS, _ALIKE = range(4)
+# How a record is named, whether it is another project's, and whether it is history already.
+Rank = tuple[int, bool, bool]
 
 
 def find_record(
     vaults: Sequence[Vault], handle: str, projects: Sequence[str], with_repository: bool
 ) -> tuple[Vault, Part]:
-    """`projects` has the caller's project in each vault. Words name a record of another project only from none."""
+    """`projects` has the caller's project in each vault. Words name only a record that is in reach of it."""
     found = []
     for vault, project in zip(vaults, projects):
         today, typed = vault.context.today, handle.strip().removeprefix(vault.file(""))
-        rows = VaultIndex(vault).read(lambda db: fitting(Catalog(db, today), typed, project))  # noqa: B023
+        reach = projects_in_reach(vault, project)
+        rows = VaultIndex(vault).read(lambda db: fitting(Catalog(db, today), typed, reach))  # noqa: B023
         found += [(rank, vault, record) for rank, record in rows]
     is_loose = with_repository and all(rank[0] > BY_TITLE for rank, _, _ in found)
     if is_loose and (path := repository_document(vaults[0].context, named_note(handle))):
@@ -45,15 +49,15 @@ def find_record(
     return next(vault for _, vault, other in found if other is record), record
 
 
-def fitting(catalog: Catalog, handle: str, project: str) -> list[tuple[tuple[int, bool], Part]]:
-    """The records that a handle may name, each with its rank: how it is named, and whether it is history already."""
+def fitting(catalog: Catalog, handle: str, projects: Sequence[str]) -> list[tuple[Rank, Part]]:
+    """The records that a handle may name. `projects` are those in reach, the caller's own first."""
     way, records = _BY_PLACE, _at_place(catalog, handle)
     if not records:
         key, words = title_key(named_note(handle)), content_sequence(handle)
         way, records = BY_TITLE, [*catalog.where("key = ?", words_key(handle))] or [*catalog.where("key = ?", key)]
-        if not (records := [record for record in records if _is_in_reach(record, project)]):
+        if not (records := [record for record in records if _is_in_reach(record, projects)]):
             memory = catalog.where(ON_SURFACE)
-            known = [record for record in memory if _is_in_reach(record, project)]
+            known = [record for record in memory if _is_in_reach(record, projects)]
             ways = {
                 BY_TITLE: (record for record in known if record.type == "task" and title_key(record.title) == key),
                 _BY_WORDS: (record for record in known if words and _has_in_order(record.title, words)),
@@ -66,7 +70,10 @@ def fitting(catalog: Catalog, handle: str, project: str) -> list[tuple[tuple[int
         newest = {identity: record for identity, record in newest.items() if record.type != "task"}
     standing = catalog.standing
     newest = {identity: record for identity, record in newest.items() if not standing.is_private(record)}
-    return [((way, standing.status(record) in NOT_CURRENT), record) for record in reversed(newest.values())]
+    return [
+        ((way, not share_scope(record.project, projects[0]), standing.status(record) in NOT_CURRENT), record)
+        for record in reversed(newest.values())
+    ]
 
 
 def _has_in_order(title: str, words: list[str]) -> bool:
@@ -75,8 +82,8 @@ def _has_in_order(title: str, words: list[str]) -> bool:
     return all(word in own for word in words)
 
 
-def the_one(handle: str, found: list[tuple[tuple[int, bool], Part]]) -> Part:
-    best = min((rank for rank, _ in found), default=(_ALIKE, False))
+def the_one(handle: str, found: list[tuple[Rank, Part]]) -> Part:
+    best = min((rank for rank, _ in found), default=(_ALIKE, False, False))
     records = [record for rank, record in found if rank == best]
     if len(records) == 1 and best[0] != _ALIKE:
         return records[0]
@@ -88,8 +95,8 @@ def the_one(handle: str, found: list[tuple[tuple[int, bool], Part]]) -> Part:
     raise Refused(f'several records fit "{shorten(handle, 80)}".', "\n".join(["Give one's path and line:", *lines]))
 
 
-def _is_in_reach(record: Record, project: str) -> bool:
-    return _can_be_retired(record) and share_scope(record.project, project)
+def _is_in_reach(record: Record, projects: Sequence[str]) -> bool:
+    return _can_be_retired(record) and any(share_scope(record.project, project) for project in projects)
 
 
 def _can_be_retired(record: Record) -> bool:

@@ -14,11 +14,11 @@ from obsidian_memory.model.reading import words_key
 from obsidian_memory.model.records import Record
 from obsidian_memory.model.standing import NOT_CURRENT
 from obsidian_memory.operations.closeout.shape import Request
-from obsidian_memory.operations.day_entry import DayEntry
+from obsidian_memory.operations.day_entry import DayEntry, project_page_of
 from obsidian_memory.operations.draft import Draft
 from obsidian_memory.operations.projects import ensure_project, find_project
 from obsidian_memory.operations.request import map_strings
-from obsidian_memory.operations.retire import project_page_of, replacement_line
+from obsidian_memory.operations.retire import replacement_line
 from obsidian_memory.vault.project import Place, current_project
 from obsidian_memory.vault.scan import ReadersScan
 from obsidian_memory.vault.vault import Vault

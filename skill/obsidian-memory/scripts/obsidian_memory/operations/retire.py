@@ -6,7 +6,7 @@ from obsidian_memory.markdown.sections import insert_block, read_sections
 from obsidian_memory.markdown.text import shorten
 from obsidian_memory.model.days import labelled
 from obsidian_memory.model.records import Record
-from obsidian_memory.operations.day_entry import DayEntry
+from obsidian_memory.operations.day_entry import DayEntry, project_page_of
 from obsidian_memory.operations.draft import Draft
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.project import Place
@@ -53,10 +53,6 @@ def _say_retired(draft: Draft, verb: str, record: Record) -> None:
         draft.edit.remark(
             f"{layout.PROFILE}:{line} still says it, and some hosts read that file; `propose` its removal"
         )
-
-
-def project_page_of(draft: Draft, record: Record) -> str:
-    return next((page.path for page in draft.catalog.project_pages() if page.project == record.project != ""), "")
 
 
 def retire(draft: Draft, old: str, new: str, date: str, is_note: bool = True) -> None:

@@ -4,8 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from obsidian_memory.errors import Failure
+from obsidian_memory.markdown.note import named_note
+from obsidian_memory.markdown.text import shorten
+from obsidian_memory.markdown.titles import title_key
 from obsidian_memory.model.records import Record
 from obsidian_memory.operations.closeout.shape import Request
 from obsidian_memory.operations.draft import Draft
@@ -51,6 +55,8 @@ def close_out(
             item.setdefault("files", files)
     vault.context.secrets += secret_values(request)
     own, *others = _shares(vault, request, is_named)
+    wider = None if is_named else _wider_vault(vault)
+    replaced = _take_replaced_notes(vault, wider, request) if wider else []
     drafts: list[Draft] = []
     kept = {key: value for key, value in {**request, "facts": own.facts, "forget": own.withdrawn}.items() if value}
 
@@ -59,25 +65,75 @@ def close_out(
         record(draft, kept)
 
     outcome = write_memory(vault, f"closeout: {task_title(request)}", plan, dry_run=dry_run)
-    _name_wider_disputes(outcome, own, is_named)
-    return _with_others(outcome, others, True, dry_run), drafts[-1]
+    _name_wider_disputes(outcome, own, wider)
+    _with_others(outcome, others, True, dry_run)
+    unknown = drafts[-1].unknown_loops
+    if wider:
+        unknown = _finish_earlier_work(outcome, wider, request, replaced, unknown, dry_run)
+    if unknown:
+        more = f" and {len(unknown) - 1} more" if unknown[1:] else ""
+        outcome.remarks.append(f'not ticked: "{shorten(unknown[0], 40)}"{more}: no open loop matches')
+    return outcome, drafts[-1]
 
 
 def write_lines(vault: Vault, request: Request, is_named: bool, has_project: bool, dry_run: bool) -> Outcome:
     """Keep the request's `facts` and withdraw what it is to `forget`, outside any task."""
     first, *others = [share for share in _shares(vault, request, is_named) if share.facts or share.withdrawn]
     outcome = _with_others(_write(first, has_project, dry_run), others, has_project, dry_run)
-    _name_wider_disputes(outcome, first, is_named)
+    _name_wider_disputes(outcome, first, None if is_named else _wider_vault(first.vault))
     return outcome
 
 
-def _name_wider_disputes(outcome: Outcome, share: _Share, is_named: bool) -> None:
-    """The user's own vault may hold this project's facts from before the repository had one."""
-    if outcome.changes and share.facts and share.vault.is_shared and not is_named:
-        with suppress(Failure):  # The write has landed, whether or not that vault is in reach.
-            if wider := global_vault(share.vault.context):
-                older = disputed_elsewhere(wider, share.facts) if wider.root != share.vault.root else []
-                outcome.remarks.extend(dispute_lines(older, " in your own vault"))
+def _wider_vault(vault: Vault) -> Vault | None:
+    """The user's own, which may hold this project's records from before the repository had a vault."""
+    with suppress(Failure):  # A write to the repository's vault lands whether or not that one is in reach.
+        wider = global_vault(vault.context) if vault.is_shared else None
+        return wider if wider and wider.root != vault.root else None
+    return None
+
+
+def _name_wider_disputes(outcome: Outcome, share: _Share, wider: Vault | None) -> None:
+    if outcome.changes and share.facts and wider:
+        with suppress(Failure):
+            outcome.remarks.extend(dispute_lines(disputed_elsewhere(wider, share.facts), " in your own vault"))
+
+
+def _take_replaced_notes(vault: Vault, wider: Vault, request: Request) -> list[Record]:
+    """The notes of the wider vault that the request's notes supersede. The request no longer names them."""
+    replaced = []
+    for item in (item for key in ("decisions", "bugs", "notes") for item in request.get(key, [])):
+        for name in [*item.get("supersedes", [])]:
+            with suppress(Failure):  # The closeout itself says what is wrong with the name.
+                share, old = _find([_Share(vault), _Share(wider)], [name], request.get("project", ""), False)[name]
+                if share.vault is wider and (old.path in name or title_key(old.title) == title_key(named_note(name))):
+                    replaced.append(old)
+                    item["supersedes"].remove(name)
+    return replaced
+
+
+def _finish_earlier_work(
+    outcome: Outcome, wider: Vault, request: Request, replaced: list[Record], done: list[str], dry_run: bool
+) -> list[str]:
+    """Retire what a closeout ends in the wider vault. Returns the lines of `done` that close no loop there either."""
+    from obsidian_memory.operations.checkpoint import clear_finished, has_checkpoint
+    from obsidian_memory.operations.closeout.task import task_title
+    from obsidian_memory.operations.loops import close_loops
+
+    title, unknown = task_title(request), [*done]
+    is_saved, has_state = has_checkpoint(wider, title), "state" in request and "from" not in request
+    project = (request.get("project") or current_project(wider)) if is_saved or has_state or done else ""
+
+    def plan(draft: Draft) -> None:
+        standing = draft.catalog.standing
+        states = [*filter(standing.is_current, standing.states(project))] if has_state and project else []
+        forget(draft, [*replaced, *states], None)
+        unknown[:] = close_loops(draft, done, project)
+        if is_saved:
+            clear_finished(draft, title, project)
+
+    if replaced or done or is_saved or (has_state and project):
+        _also(outcome, wider, "also changed", partial(write_memory, wider, f"closeout: {title}", plan, dry_run=dry_run))
+    return unknown
 
 
 def _write(share: _Share, has_project: bool, dry_run: bool) -> Outcome:
@@ -96,14 +152,21 @@ def _write(share: _Share, has_project: bool, dry_run: bool) -> Outcome:
 
 def _with_others(outcome: Outcome, others: list[_Share], has_project: bool, dry_run: bool) -> Outcome:
     for share in (share for share in others if share.facts or share.withdrawn):
-        try:
-            other = _write(share, has_project, dry_run)
-        except Failure as error:
-            outcome.remarks.append(f"not kept in {share.vault.root}; repeat it once this is mended: {error}")
-        else:
-            what = "preferences go to your own vault" if share.facts else "also changed"
-            outcome.remarks.extend([f"{what}: {share.vault.root}", *other.remarks] if other.changes else [])
+        is_personal = any(fact["kind"] == "preference" for fact in share.facts)
+        what = "preferences go to your own vault" if is_personal else "also changed"
+        _also(outcome, share.vault, what, partial(_write, share, has_project, dry_run))
     return outcome
+
+
+def _also(outcome: Outcome, vault: Vault, what: str, write: Callable[[], Outcome]) -> None:
+    """Make a write to another vault, and tell of it in the first one's receipt."""
+    try:
+        other = write()
+    except Failure as error:
+        outcome.remarks.append(f"not kept in {vault.root}; repeat it once this is mended: {error}")
+    else:
+        remarks = [f"{what}: {vault.root}", *other.remarks] if other.changes else []
+        outcome.remarks.extend([remark for remark in remarks if remark not in outcome.remarks])
 
 
 def _shares(vault: Vault, request: Request, is_named: bool) -> list[_Share]:

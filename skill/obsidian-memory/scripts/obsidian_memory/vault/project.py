@@ -292,6 +292,12 @@ def projects_in_force(vault: Vault, folder: str | None = None, may_run_git: bool
     return list(dict.fromkeys(stem(page.path) for page in near + below if page))
 
 
+def projects_in_reach(vault: Vault, project: str) -> list[str]:
+    """Those whose records a write for this project may name by their words: all that the brief showed with it."""
+    in_force = projects_in_force(vault)
+    return [project, *in_force] if project in ("", *in_force) else [project]
+
+
 def current_project(vault: Vault, may_run_git: bool = False, folder: str | None = None) -> str:
     """The name of the nearest project around a folder, by default the current one; or ""."""
     place = find_place(vault.context, folder)
@@ -306,9 +312,11 @@ def pages_at(vault: Vault, place: Place, pages: list[Note]) -> tuple[Note | None
     whole = _whole_page(vault, place, pages)
     if place.folder == place.root:
         return None, whole
-    if around := [(page, root) for page, root in _parts(place, whole, pages) if is_inside(place.folder, root)]:
+    parts = _parts(place, whole, pages)
+    if around := [(page, root) for page, root in parts if is_inside(place.folder, root)]:
         return max(around, key=lambda part: len(part[1]))[0], whole
-    free = [page for page in pages if not _is_claimed(page) and not page.field("folder")]
+    moved = [page for page, root in parts if not has_manifest(root)]  # `git mv` leaves ignored files in the old folder.
+    free = moved + [page for page in pages if not _is_claimed(page) and not page.field("folder")]
     package = place.package() if free else None
     return _named_for(package, free) if package else None, whole
 

@@ -23,7 +23,7 @@ from obsidian_memory.operations.draft import Draft
 from obsidian_memory.operations.handles import BY_TITLE, fitting, repository_document, the_one
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.git import repository_root
-from obsidian_memory.vault.project import projects_in_force
+from obsidian_memory.vault.project import projects_in_force, projects_in_reach
 
 FOLDERS = {"decision": layout.DECISIONS, "bug": layout.BUGS}
 
@@ -121,12 +121,18 @@ def _superseded(draft: Draft, name: str, project: str, own: Entry | None) -> str
     target = named_note(name)
     by_path = _linked_note(draft, target, entries)
     named = _named(entries, target)
+    reach = projects_in_reach(draft.vault, project)
     near = [entry for entry in named if entry.project in ("", project)] or named
     if by_path and ("/" in target or target.endswith(".md") or not near):
         return by_path
-    if len({entry.project for entry in near}) > 1 and not project:
-        paths = "; ".join(entry.path for entry in near[:5])
+    paths = "; ".join(entry.path for entry in near[:5])
+    if len({entry.project for entry in near}) > 1 and not (project and near[0].project in ("", project)):
         raise Refused(f'"supersedes": several notes are named "{name}".', f"Give one path: {paths}")
+    if near and project and near[0].project not in ("", *reach):
+        raise Refused(
+            f'"supersedes": "{name}" belongs to another project, {near[0].project}.',
+            f'To retire it there too, give its path: {paths}. Otherwise list it under "rejected".',
+        )
     if near:
         return near[0].path
     theirs = [path for path, title in draft.catalog.titles() if title_key(title) == title_key(target)]
@@ -134,7 +140,7 @@ def _superseded(draft: Draft, name: str, project: str, own: Entry | None) -> str
         raise Refused(f'"supersedes": several notes are named "{name}".', f"Give one path: {'; '.join(theirs[:5])}")
     if theirs:
         return theirs[0]
-    if found := [(rank, record) for rank, record in fitting(draft.catalog, name, project) if rank[0] <= BY_TITLE]:
+    if found := [(rank, record) for rank, record in fitting(draft.catalog, name, reach) if rank[0] <= BY_TITLE]:
         record = the_one(name, found)
         return record if record.is_line or record.type == "task" else record.path
     if document := repository_document(draft.vault.context, target):
