@@ -84,7 +84,7 @@ def test_lines_that_name_no_task_stay_one_task(cli, vault, shop):
     save(cli, shop, task="Search", next="Index")
     assert {"Next steps: Index", "Next steps: Ledger"} <= set(shown(vault, shop))
     cli("closeout", stdin={"task": "refunds"}, cwd=shop)
-    assert shown(vault, shop) == ["Current task: Search (on side)", "Next steps: Index"]
+    assert shown(vault, shop) == ["Current task: Search", "Next steps: Index"]
 
 
 def test_all_three_headings_of_the_buffer(cli, vault):
