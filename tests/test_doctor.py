@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import sys
 from pathlib import Path
 
@@ -546,6 +547,41 @@ def random_note(rng):
     page = rng.choice(NAMES[2:]) + rng.choice([".html", ".html#top", ".md?plain=1"])
     parts = [story, link(), link(), f"[a]({page})", rng.choice(["## Top", "Line ^b"])]
     return f"---\n{rng.choice(fields)}\n---\n# {title}\n\n" + "\n\n".join(parts) if rng.random() > 0.1 else ""
+
+
+def test_twins_are_found_once_their_text_is_no_longer_a_template(cli, vault):
+    text = " ".join(f"word{number}" for number in range(40))
+    names = ["Ash", "Birch", "Cedar", "Elm", "Fir", "Hazel", "Larch", "Oak"]
+    write_files(vault, {f"memory/{name}.md": text for name in names})
+
+    def twins():
+        found = cli.json("doctor", "--rule", "duplicate-content", code=None)["findings"]
+        return [(each["target"], each["path"]) for each in found]
+
+    assert twins() == []
+    for name in names[:-2]:
+        (vault / f"memory/{name}.md").unlink()
+    assert twins() == [("memory/Larch.md", "memory/Oak.md")]
+    write_files(vault, {f"memory/{name}.md": text for name in names[:-2]})
+    assert twins() == []
+
+
+def test_disputes_between_a_projects_vault_and_the_users_own_are_listed(cli, vault):
+    shop = cli.repository("shop")
+    cli("remember", "Staging listens on port 5433", cwd=shop)
+    cli("bootstrap", cwd=shop)
+    cli("remember", "Staging listens on port 6544", cwd=shop, now="2031-12-01")
+    cli("remember", "The request timeout is 30 seconds", cwd=shop)
+    cli("remember", "The request timeout is 45 seconds", "--global", cwd=shop, now="2032-01-01")
+
+    def disputes():
+        found = cli.json("doctor", "--rule", "disputed-fact", cwd=shop, now="2032-01-02")["findings"]
+        return [(each["vault"], *re.findall(r" \d+[ \"]|in [a-z' ]+ vault", each["message"])) for each in found]
+
+    newer_here = (str(vault), ' 5433"', ' 6544"', "in the project's vault")
+    assert disputes() == [(str(shop / "docs/vault"), " 30 ", " 45 ", "in your own vault"), newer_here]
+    cli("forget", "The request timeout is 30 seconds", cwd=shop, now="2032-01-02")
+    assert disputes() == [newer_here]
 
 
 @pytest.mark.parametrize("seed", range(3))

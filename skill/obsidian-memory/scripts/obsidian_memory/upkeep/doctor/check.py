@@ -7,9 +7,11 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
-from itertools import groupby
+from itertools import chain, groupby
+from sqlite3 import Connection
 from typing import TYPE_CHECKING, NamedTuple
 
+from obsidian_memory.index.catalog import Catalog
 from obsidian_memory.index.repository import IN_REPOSITORY, moved
 from obsidian_memory.index.store import VaultIndex
 from obsidian_memory.markdown.note import RETIRED, stem
@@ -17,12 +19,12 @@ from obsidian_memory.markdown.relink import is_linkable
 from obsidian_memory.markdown.sections import find_section
 from obsidian_memory.markdown.text import counted, shorten
 from obsidian_memory.markdown.wording import STATE_SECTIONS, spellings
-from obsidian_memory.model.conflicts import may_contradict
-from obsidian_memory.model.records import REPLACES, RULE_KINDS, SUPERSEDED_BY, SUPERSEDES, WITHDRAWS, claim_key
+from obsidian_memory.model.records import REPLACES, RULE_KINDS, SUPERSEDED_BY, SUPERSEDES, WITHDRAWS, Record, claim_key
 from obsidian_memory.operations.brief import rules_left_out
 from obsidian_memory.secrets.scan import mask
 from obsidian_memory.upkeep.doctor.findings import (
     RULES,
+    WHILE_IN_FORCE,
     Finding,
     as_note,
     check_report_file,
@@ -30,10 +32,10 @@ from obsidian_memory.upkeep.doctor.findings import (
     is_memory_note,
 )
 from obsidian_memory.upkeep.doctor.name_rules import broken_fragments, broken_links, empty_twins, orphans, twin_findings
-from obsidian_memory.upkeep.doctor.store import Store, encoding_findings
+from obsidian_memory.upkeep.doctor.store import Store, dispute_key, encoding_findings
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.git import repository_root, run_git
-from obsidian_memory.vault.project import current_project, project_pages
+from obsidian_memory.vault.project import current_project, project_pages, projects_in_force
 from obsidian_memory.vault.scan import Scan
 from obsidian_memory.vault.settings import readable_settings, setting
 from obsidian_memory.vault.vault import Vault
@@ -70,7 +72,12 @@ def check_up(
     repairs = mend(vaults[0]) if mend else None
     if repairs:
         vaults = [Vault(vaults[0].root, context)]  # The write may have made its VAULT.md.
-    findings = {vault: find_problems(vault, everywhere, rules) for vault in vaults}
+    scans = {vault: Scan(vault.root) for vault in vaults}
+    across = _disputes_across(*(VaultIndex(vault, scans[vault]) for vault in vaults)) if len(vaults) == 2 else {}
+    findings = {}
+    for vault in vaults:
+        found = find_problems(vault, everywhere, scans[vault], across.get(vault, ()))
+        findings[vault] = [finding for finding in found if finding.rule in rules] if rules else found
     if file and not dry_run:
         from obsidian_memory.upkeep.files import save_report  # Loads the whole write path.
 
@@ -78,17 +85,18 @@ def check_up(
     return Checkup(findings, repairs, None if dry_run else file)
 
 
-def find_problems(vault: Vault, everywhere: bool = False, rules: Sequence[str] = ()) -> list[Finding]:
-    """By rule and then by place. `everywhere` also seeks orphans and twins in the user's notes. No `rules` is all."""
-    scan = Scan(vault.root)
-    found = VaultIndex(vault, scan).read(lambda db: findings_in(Store(db, vault, scan, everywhere)), to_write=True)
-    return [finding for finding in found if finding.rule in rules] if rules else found
+def find_problems(
+    vault: Vault, everywhere: bool = False, scan: Scan | None = None, known: Sequence[Finding] = ()
+) -> list[Finding]:
+    """By rule and then by place, with those `known`. `everywhere` also seeks orphans and twins in the user's notes."""
+    index = VaultIndex(vault, scan or Scan(vault.root))
+    return index.read(lambda db: findings_in(Store(db, vault, index.scan, everywhere), known), to_write=True)
 
 
-def findings_in(store: Store) -> list[Finding]:
+def findings_in(store: Store, known: Sequence[Finding] = ()) -> list[Finding]:
     by_rule: dict[str, list[Finding]] = {rule: [] for rule in RULES}
     private = store.catalog.private_paths()
-    for finding in (finding for check in _CHECKS for finding in check(store)):
+    for finding in chain(known, *(check(store) for check in _CHECKS)):
         if finding.path in store.copies and finding.rule not in ("secret", "conflict-copy"):
             continue
         if finding.fixable and not (store.everywhere or layout.is_surface(finding.path)):
@@ -126,12 +134,14 @@ def _note_findings(store: Store) -> Iterator[Finding]:
         "review-due": setting(readable_settings(context), "review_days"),
         "stale-note": _STALE_DAYS,
     }
+    claims = store.db.execute("SELECT verb, link, path FROM claims WHERE verb IN (?, ?)", (SUPERSEDES, SUPERSEDED_BY))
+    claimed = {store.catalog.resolve(link, path) if verb == SUPERSEDES else path for verb, link, path in claims}
+    query = """SELECT path, line, target, message, fixable FROM doctor_findings
+        WHERE rule = ?1 AND (?2 IS NULL OR target < ?2)"""
     for rule in RULES.keys() - {"missing-file"}:
         before = days_before(context.today, ages[rule]) if rule in ages else None
-        query = """SELECT path, line, target, message, fixable, status FROM doctor_findings JOIN notes USING (path)
-            WHERE rule = ?1 AND (?2 IS NULL OR target < ?2)"""
-        for path, line, target, message, fixable, status in store.db.execute(query, (rule, before)).fetchall():
-            if not ((before or rule == "unsourced") and store.catalog.standing.note_status(path, status) in RETIRED):
+        for path, line, target, message, fixable in store.db.execute(query, (rule, before)).fetchall():
+            if not (path in claimed and rule in WHILE_IN_FORCE and store.is_retired(path)):
                 yield Finding(rule, path, line, target, message, bool(fixable))
 
 
@@ -218,14 +228,34 @@ def _chains(store: Store) -> Iterator[Finding]:
 def _disputed_facts(store: Store) -> Iterator[Finding]:
     """Either fact of a stored pair may since have been retired, said again or rewritten."""
     standing = store.catalog.standing
-    for (rows,) in store.db.execute("SELECT DISTINCT key FROM doctor_keys WHERE kind = 'disputed'").fetchall():
-        pair = store.catalog.where(f"id IN ({rows}) AND type = 'fact'")
+    for (key,) in store.db.execute("SELECT DISTINCT key FROM doctor_keys WHERE kind = 'disputed'").fetchall():
+        pair = store.catalog.where(f"id IN ({key.partition('/')[0]}) AND type = 'fact'")
         facts = [fact for fact in list(pair) if standing.is_current(fact) and standing.newest_copy(fact).at == fact.at]
-        if len(facts) == 2 and may_contradict(facts[1].title, facts[0].title):
-            newer, older = facts
-            place = f"{newer.path}:{newer.line}"
-            message = f'"{shorten(older.title, 70)}" may be outdated by "{shorten(newer.title, 70)}" ({place})'
-            yield Finding("disputed-fact", older.path, older.line, place, message)
+        if len(facts) == 2 and dispute_key(facts[1], facts[0]) == key:
+            yield _dispute(facts[1], facts[0])
+
+
+def _disputes_across(near: VaultIndex, own: VaultIndex) -> dict[Vault, list[Finding]]:
+    """Between this project's vault and the user's own. That one has fewer facts on the project, so start from those."""
+    projects = ["", *projects_in_force(own.vault)]
+    facts = own.read(lambda db: list(Catalog(db, own.vault.context.today).holding("fact", projects)))
+
+    def query(db: Connection) -> dict[Vault, list[Finding]]:
+        standing = Catalog(db, near.vault.context.today).standing
+        later = ((fact, newer) for fact in facts for newer in standing.disputers(fact))
+        earlier = ((older, fact) for fact in facts for older in standing.disputed_by(fact))
+        return {
+            own.vault: [_dispute(*pair, " in the project's vault") for pair in later],
+            near.vault: [_dispute(*pair, " in your own vault") for pair in earlier],
+        }
+
+    return near.read(query) if facts else {}
+
+
+def _dispute(older: Record, newer: Record, elsewhere: str = "") -> Finding:
+    place = f"{newer.path}:{newer.line}"
+    message = f'"{shorten(older.title, 70)}" may be outdated by "{shorten(newer.title, 70)}" ({place}{elsewhere})'
+    return Finding("disputed-fact", older.path, older.line, place, message)
 
 
 def _idle_claims(store: Store) -> Iterator[Finding]:

@@ -62,6 +62,8 @@ NOTICES = {
     "orphan": "link to it from a note that it belongs with",
 }
 RULES = {**_FAULTS, **NOTICES}
+# These do not apply to a note that is history.
+WHILE_IN_FORCE = ("overdue-review", "review-due", "stale-note", "unsourced")
 
 _LINE_LENGTH = 240
 # How many more the hint offers. An agent follows a hint, and thousands of lines would fill its context.

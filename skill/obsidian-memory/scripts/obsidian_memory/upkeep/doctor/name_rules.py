@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
-from itertools import chain, combinations, groupby
+from itertools import groupby
 
 from obsidian_memory.markdown.links import percent_decoded
 from obsidian_memory.markdown.note import Note, named_note, plain_name, stem
@@ -19,7 +19,6 @@ from obsidian_memory.upkeep.doctor.findings import Finding, is_memory_note
 from obsidian_memory.upkeep.doctor.links import CheckedLink
 from obsidian_memory.upkeep.doctor.store import (
     NAMESAKES,
-    PRINTS,
     Store,
     Subject,
     export_id,
@@ -38,8 +37,6 @@ _ENTRY_PAGE = (
     r"|skill)\.md$|(?:^|[/ _-])templates?[/. _-]|(?:^|/)(?:adr-)?\d{3,}[-_ ][^/]*$"
 )
 
-# What more notes than this share comes from a template, and makes no twins.
-_MOST_SHARING = 6
 _ALIKE, _NEARLY_EQUAL = 0.7, 0.95
 
 
@@ -148,9 +145,8 @@ def orphans(store: Store) -> Iterator[Finding]:
 
 def twin_findings(store: Store) -> Iterator[Finding]:
     """A note is reported once, with the first of its twins."""
-    by_title = {*_pairs(store, "neighbour", everywhere=True), *_pairs(store, "title", store.everywhere)}
-    shared_prints = Counter(_pairs(store, "print", store.everywhere))
-    by_text = {pair for pair, count in shared_prints.items() if 2 * count > PRINTS}
+    by_title = {*store.pairs("neighbour", everywhere=True), *store.pairs("title", store.everywhere)}
+    by_text = set(store.alike(store.everywhere))
     reported = set()
     for pair in sorted(by_title | by_text):
         first, second = map(store.subject, pair)
@@ -178,14 +174,6 @@ def empty_twins(store: Store) -> Iterator[Finding]:
             if is_named_like and note.text.strip() and link_name(note.path) != link_name(path):
                 yield Finding("empty-twin", path, 1, note.path, f"is empty, and named like {note.path}")
                 break
-
-
-def _pairs(store: Store, kind: str, everywhere: bool) -> Iterator[tuple[str, str]]:
-    query = f"""SELECT group_concat(path, '//') FROM doctor_shared CROSS JOIN doctor_keys USING (kind, key)
-        WHERE kind = ? AND (? OR path GLOB 'memory/*')
-        GROUP BY doctor_shared.key HAVING count(*) BETWEEN 2 AND {_MOST_SHARING}"""
-    groups = store.db.execute(query, (kind, everywhere))
-    return chain.from_iterable(combinations(sorted(paths.split("//")), 2) for (paths,) in groups)
 
 
 def _differ_by_project_or_number(first: Subject, second: Subject) -> bool:

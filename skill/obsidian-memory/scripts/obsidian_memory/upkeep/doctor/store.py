@@ -10,17 +10,17 @@ from __future__ import annotations
 import re
 import unicodedata
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from itertools import chain, filterfalse
+from itertools import chain, combinations, filterfalse
 from sqlite3 import Connection
 from typing import NamedTuple, cast
 
 from obsidian_memory.index.catalog import Catalog
 from obsidian_memory.index.repository import read_renames
 from obsidian_memory.index.store import Part
-from obsidian_memory.index.writing import named_with_secrets
 from obsidian_memory.markdown.code_fences import blank_fences
 from obsidian_memory.markdown.note import RETIRED, Note, plain_name, stem
 from obsidian_memory.markdown.relink import canvas_targets
@@ -31,9 +31,15 @@ from obsidian_memory.model.records import Record
 from obsidian_memory.model.view_block import blank_block
 from obsidian_memory.progress import progress
 from obsidian_memory.secrets.scan import find_secrets, mask
-from obsidian_memory.upkeep.doctor.findings import REPORT_MARK, Finding, is_memory_note, is_subject, recorded_on
+from obsidian_memory.upkeep.doctor.findings import (
+    REPORT_MARK,
+    WHILE_IN_FORCE,
+    Finding,
+    is_memory_note,
+    is_subject,
+    recorded_on,
+)
 from obsidian_memory.upkeep.doctor.links import MENTION, CheckedLink, LinkChecker, checked_links
-from obsidian_memory.upkeep.doctor.note_rules import pending_findings, property_findings, source_findings, text_findings
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.git import repository_root
 from obsidian_memory.vault.scan import Scan
@@ -50,7 +56,7 @@ _SCHEMA = [
     # `resolved` and `rule` are the answer of `LinkChecker.look_up`. While it is not known, `rule` is NULL.
     "TABLE doctor_links (source TEXT, line, form, target, file, fragment, is_embed, resolved, rule, name)",
     "TABLE doctor_keys (kind, key, path TEXT, PRIMARY KEY (kind, key, path)) WITHOUT ROWID",
-    # The keys that several files have, or had. Twins are sought only among these.
+    # The keys that several files have, or had. Twins are sought only among these. Prints leave once they are paired.
     "TABLE doctor_shared (kind, key, PRIMARY KEY (kind, key)) WITHOUT ROWID",
     "INDEX doctor_files_by_name ON doctor_files (name)",
     "INDEX doctor_files_by_note ON doctor_files (note)",
@@ -66,6 +72,8 @@ _SCHEMA = [
         BEGIN INSERT OR IGNORE INTO doctor_shared VALUES (new.kind, new.key); END""",
     f"""TRIGGER doctor_unshares AFTER DELETE ON doctor_keys WHEN NOT {_IS_FILED.format("old")}
         BEGIN DELETE FROM doctor_shared WHERE kind = old.kind AND key = old.key; END""",
+    f"""TRIGGER doctor_recounts AFTER DELETE ON doctor_keys WHEN old.kind = 'print' AND {_IS_FILED.format("old")}
+        BEGIN INSERT OR IGNORE INTO doctor_shared VALUES (old.kind, old.key); END""",
     f"TRIGGER doctor_learns AFTER INSERT ON doctor_files BEGIN {_DOUBT_LINKS} new.name; END",
     f"""TRIGGER doctor_forgets AFTER DELETE ON doctor_files BEGIN
         DELETE FROM doctor_findings WHERE path = old.path;
@@ -77,7 +85,11 @@ _SCHEMA = [
 Key = tuple[str, object]
 
 # How many hashes stand for a note's text.
-PRINTS = 12
+_PRINTS = 12
+# What more notes than this share comes from a template, and makes no twins.
+_MOST_SHARING = 6
+# The kind of key under which such pairs are filed, without --all and with it.
+_ALIKE = {False: "alike-in-memory", True: "alike"}
 _MIN_WORDS = 15
 _MAX_CHARACTERS = 50_000
 _MAX_TITLE_WORDS = 24
@@ -144,6 +156,18 @@ class Store:
         query = "SELECT path, title, type, project, recorded FROM doctor_files WHERE path = ?"
         return Subject(*self.db.execute(query, (path,)).fetchone())
 
+    def pairs(self, kind: str, everywhere: bool) -> Iterator[tuple[str, str]]:
+        """Two notes, in order, for each key of this kind that they share."""
+        query = f"""SELECT group_concat(path, '//') FROM doctor_shared CROSS JOIN doctor_keys USING (kind, key)
+            WHERE kind = ? AND (? OR path GLOB 'memory/*')
+            GROUP BY doctor_shared.key HAVING count(*) BETWEEN 2 AND {_MOST_SHARING}"""
+        groups = self.db.execute(query, (kind, everywhere))
+        return chain.from_iterable(combinations(sorted(paths.split("//")), 2) for (paths,) in groups)
+
+    def alike(self, everywhere: bool) -> list[tuple[str, str]]:
+        """The pairs of notes whose texts may be nearly the same."""
+        return self.db.execute("SELECT key, path FROM doctor_keys WHERE kind = ?", (_ALIKE[everywhere],)).fetchall()
+
     def links(self, rule: str) -> Iterator[CheckedLink]:
         """Those that break a rule, excused or not."""
         query = "SELECT source, line, form, target, file, fragment, is_embed FROM doctor_links WHERE rule = ?"
@@ -205,23 +229,27 @@ class Store:
         self._update_attachments()
         # The index numbers its notes in rising order, and gives a changed note a new number.
         (last,) = db.execute("SELECT max(note) FROM doctor_files").fetchone()
-        notes = db.execute("SELECT id, path FROM notes WHERE id > ?", (last or 0,)).fetchall()
-        for number, path in progress(notes, "Checking"):
-            self._add_note(number, path)
+        notes = db.execute("SELECT id, path, status FROM notes WHERE id > ?", (last or 0,)).fetchall()
+        for number, path, status in progress(notes, "Checking"):
+            self._add_note(number, path, status)
             self._add_keys(path, self._disputed_facts(path, bool(last)) if is_memory_note(path) else ())
         if self.everywhere:
             query = "SELECT path FROM doctor_files WHERE is_subject AND NOT is_compared"
             for (path,) in progress(db.execute(query).fetchall(), "Comparing"):
                 self._add_keys(path, _twin_keys(Note(path, blank_block(self._read_text(path)[0] or "")), True))
                 db.execute("UPDATE doctor_files SET is_compared = 1 WHERE path = ?", (path,))
+        self._pair_texts()
 
     def _update_attachments(self) -> None:
         """Some names must not be stored: one that holds a secret, and a view's, which may be a private fact's words."""
         db, scan = self.db, self.scan
         others = {*scan.others, *scan.placeholders}
-        present = {path for path in others if is_unicode(path) and not layout.is_view(path)}
+        present = {path for path in others if not layout.is_view(path) and is_unicode(path)}
         known = {path for (path,) in db.execute("SELECT path FROM doctor_files WHERE note IS NULL")}
-        scan.withheld.update(named_with_secrets(sorted(present - known)) if present - known else ())
+        if present - known:
+            from obsidian_memory.index.writing import named_with_secrets
+
+            scan.withheld.update(named_with_secrets(sorted(present - known)))
         present -= scan.withheld
         db.executemany("DELETE FROM doctor_files WHERE path = ?", [(path,) for path in known - present])
         for path in present - known:
@@ -231,19 +259,24 @@ class Store:
             self._unstored.setdefault(_filed_name(path), []).append(path)
         db.executemany(f"{_DOUBT_LINKS} ?", [(name,) for name in self._unstored if is_unicode(name)])
 
-    def _add_note(self, number: int, path: str) -> None:
+    def _add_note(self, number: int, path: str, status: str) -> None:
+        from obsidian_memory.upkeep.doctor import note_rules  # With all its parsers, only when a note has changed.
+
         text, findings = self._read_text(path)
         note = Note(path, blank_block(text or ""))
         is_checked = not (text is None or note.private or layout.is_unreviewed(path) or text.startswith(REPORT_MARK))
         subject = is_checked and is_subject(note)
         is_compared = subject and (self.everywhere or is_memory_note(path))
         if is_checked:
-            findings += [*property_findings(note, self.vault.frontmatter), *text_findings(note), *source_findings(note)]
-            findings += pending_findings(note) if is_memory_note(path) else ()
+            findings += note_rules.property_findings(note, self.vault.frontmatter)
+            findings += [*note_rules.text_findings(note), *note_rules.source_findings(note)]
+            findings += note_rules.pending_findings(note) if is_memory_note(path) else ()
             findings += encoding_findings(self.vault, path) if "\ufffd" in note.text else ()
             links = ((*link, _filed_name(link.file)) for link in checked_links(path, note.text))
             self.db.executemany("INSERT INTO doctor_links VALUES (?, ?, ?, ?, ?, ?, ?, NULL, NULL, ?)", links)
             self._add_keys(path, [*_name_keys(note), *(_twin_keys(note, is_compared) if subject else ())])
+        if status in RETIRED:
+            findings = [finding for finding in findings if finding.rule not in WHILE_IN_FORCE]
         about = (note.title, note.type, note.project, recorded_on(note)) if subject else ("",) * 4
         row = (path, _filed_name(path), number, subject, is_compared, *about)
         self.db.execute("INSERT OR REPLACE INTO doctor_files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
@@ -252,13 +285,33 @@ class Store:
     def _add_keys(self, path: str, filed: Iterable[Key]) -> None:
         self.db.executemany("INSERT OR IGNORE INTO doctor_keys VALUES (?, ?, ?)", [(*key, path) for key in filed])
 
+    def _pair_texts(self) -> None:
+        """File the pairs of notes that share most of their prints. Only those around a changed print can be new."""
+        db = self.db
+        if not db.execute("SELECT 1 FROM doctor_shared WHERE kind = 'print'").fetchone():
+            return
+        paths = {path for reach in _ALIKE for path in chain(*self.pairs("print", reach), *self.alike(reach))}
+        query = "INSERT OR IGNORE INTO doctor_shared SELECT kind, key FROM doctor_keys WHERE path = ? AND +kind = ?"
+        db.executemany(query, ((path, "print") for path in paths))
+        for everywhere, kind in _ALIKE.items():
+            counts = Counter(self.pairs("print", everywhere))
+            db.execute("DELETE FROM doctor_keys WHERE kind = ?", (kind,))
+            rows = ((kind, *pair) for pair, count in counts.items() if 2 * count > _PRINTS)
+            db.executemany("INSERT INTO doctor_keys VALUES (?, ?, ?)", rows)
+        db.execute("DELETE FROM doctor_shared WHERE kind = 'print'")
+
     def _disputed_facts(self, path: str, with_earlier: bool) -> Iterator[Key]:
         """The two rows of each pair that a note has a part in. Seeking all pairs at each run would be slow."""
         standing = self.catalog.standing
         for fact in list(self.catalog.where("name = ? AND path = ? AND type = 'fact'", link_name(path), path)):
-            pairs: list[tuple[Record, Record]] = [(fact, newer) for newer in standing.disputers(fact)]
-            pairs += [(older, fact) for older in standing.disputed_by(fact)] if with_earlier else []
-            yield from (("disputed", f"{cast(Part, older).id}, {cast(Part, newer).id}") for older, newer in pairs)
+            yield from (("disputed", dispute_key(fact, newer)) for newer in standing.disputers(fact))
+            if with_earlier:
+                yield from (("disputed", dispute_key(older, fact)) for older in standing.disputed_by(fact))
+
+
+def dispute_key(older: Record, newer: Record) -> str:
+    """Their rows, and a checksum of their words, since a row's number may pass to another fact."""
+    return f"{cast(Part, older).id}, {cast(Part, newer).id}/{_checksum(f'{older.title}/{newer.title}')}"
 
 
 def _filed_name(path: str) -> str:
@@ -316,7 +369,7 @@ def _twin_keys(note: Note, is_compared: bool) -> Iterator[Key]:
     yield from (("neighbour", _checksum(f"{folder}/{singular(name)}")) for name in {stem(note.path), note.title})
     if is_compared:
         yield from (("title", key) for key in _title_keys(note))
-        yield from (("print", value) for value in sorted(shingles(note))[:PRINTS])
+        yield from (("print", value) for value in sorted(shingles(note))[:_PRINTS])
 
 
 def singular(title: str) -> str:
