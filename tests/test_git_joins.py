@@ -167,3 +167,27 @@ def test_undo_refuses_a_write_that_is_on_another_branch(cli, main):
     main.record(task="Cache", facts=["The cache holds for a minute"])
     main.git("checkout", "-q", "main")
     assert "not in this checkout" in cli("undo", cwd=main.folder, code=1).stderr
+
+
+def test_two_branches_that_each_set_the_vault_up_merge(cli):
+    shop = Clone(cli, cli.repository("shop"))
+    for day, name in enumerate(NAMES[:2], 1):
+        shop.git("switch", "-qc", name, "main")
+        cli("bootstrap", cwd=shop.folder, now=f"2031-04-0{day}T10:00")
+        shop.record(task=name, open=[name])
+    shop.git("merge", "-q", "-m", "Join", NAMES[0])
+    assert sorted(shop.brief()["open_loops"]) == list(NAMES[:2])
+
+
+@pytest.mark.parametrize("way", ["--merge", "--apply"])
+def test_a_rebase_that_has_stopped_is_still_on_its_branch(cli, main, way):
+    main.git("switch", "-qc", "side")
+    main.record(bugs=[{"title": "Flaky login", "cause": "A race"}])
+    cli("checkpoint", stdin={"task": "Rebase"}, cwd=main.folder)
+    main.git("switch", "-q", "main")
+    main.record(bugs=[{"title": "Flaky login", "cause": "The clock"}])
+    rebase = ["git", "-C", main.folder, "rebase", way, "main", "side"]
+    assert subprocess.run(rebase, env=cli.env, capture_output=True).returncode == 1
+    assert main.brief()["interrupted"] == ["Current task: Rebase"]
+    refusal = cli("closeout", stdin={"bugs": [{"title": "Flaky login", "fix": "Both"}]}, cwd=main.folder, code=1)
+    assert "git left a conflict in memory/bugs/Flaky login.md" in refusal.stderr

@@ -467,3 +467,13 @@ def test_the_stored_standing_is_what_judging_afresh_gives(cli, vault, seed):
         for kind in ("rule", "loop"):
             stored, afresh = (memory.recall(type=kind, as_of=as_of, limit=100).hits for as_of in ("", day))
             assert [(hit.path, hit.line) for hit in stored] == [(hit.path, hit.line) for hit in afresh]
+
+
+def test_a_decision_can_return_once_its_replacement_is_withdrawn(cli, vault):
+    old = {"decisions": [{"title": "Use Redis"}]}
+    cli("closeout", stdin={"task": "Begin", **old})
+    cli("closeout", stdin={"decisions": [{"title": "Keep jobs in Postgres", "supersedes": "Use Redis"}]})
+    assert "holds now" in cli("closeout", stdin={"task": "Return", **old}, code=1).stderr
+    cli("forget", "Keep jobs in Postgres")
+    cli("closeout", stdin={"task": "Return", **old})
+    assert "Decisions\n- Use Redis\n" in cli("brief").stdout

@@ -132,7 +132,8 @@ def _mark(draft: Draft, setup: Setup) -> None:
         "subject": escaping.label(subject) if "[" in subject else subject,
         "language": draft.language,
         "scope": "project" if setup.repository else "global",
-        "created": today,
+        # With no date, a repository's has the same bytes on every branch that sets the vault up.
+        **({} if setup.repository else {"created": today}),
     }
     body = template("VAULT.md", draft.language, today)
     if setup.terms:

@@ -189,6 +189,8 @@ class Edit:
         try:
             check_editable(Properties(text or ""))
         except BadProperties as error:
+            if "\n<<<<<<< " in (text or ""):
+                raise Refused(f"git left a conflict in {path}.", "Resolve it, then repeat this.") from None
             raise bad_note(path, error) from None
         return text
 

@@ -73,10 +73,14 @@ def superproject(root: str) -> str | None:
 
 
 def read_head(root: str) -> tuple[str, str]:
-    """The branch, "" when detached, and the commit's whole hash, "" before the first commit."""
-    head = read_optional(os.path.join(own_dir(root), "HEAD")).strip()
+    """The branch, "" when detached but for a rebase, and the commit's whole hash, "" before the first commit."""
+    folder = own_dir(root)
+    head = read_optional(os.path.join(folder, "HEAD")).strip()
     if not head.startswith("ref:"):
-        return "", _as_hash(head)
+        rebased = "".join(
+            read_optional(os.path.join(folder, f"rebase-{way}", "head-name")) for way in ("merge", "apply")
+        )
+        return rebased.partition("refs/heads/")[2].strip(), _as_hash(head)
     ref, shared = head[4:].strip(), common_dir(root)
     if ref == "refs/heads/.invalid":  # The refs are in a binary reftable, which only git reads.
         return ask(root, "branch", "--show-current"), _as_hash(ask(root, "rev-parse", "HEAD"))

@@ -55,10 +55,12 @@ def place(draft: Draft, kind: str, item: Request, project: str, date: str, alrea
         return Placement(existing.path, False, replaces, [], lines)
     _refuse_forks(draft, replaces, "")
     if namesakes and not replaces and not item.get("distinct") and _successors(draft, namesakes[0].path):
-        successor = stem(_current_end(draft, namesakes[0].path))
-        raise Refused(
-            f'"{title}" was superseded; "{successor}" holds now.', f'To return to it, add "supersedes": "{successor}".'
-        )
+        end = _current_end(draft, namesakes[0].path)
+        if draft.note(end).status != "withdrawn":
+            raise Refused(
+                f'"{title}" was superseded; "{stem(end)}" holds now.',
+                f'To return to it, add "supersedes": "{stem(end)}".',
+            )
     twins, lookalikes = _similar([entry for entry in peers if entry.path not in replaces], title)
     if twins and not item.get("distinct"):
         raise Refused(
