@@ -45,6 +45,7 @@ ghp_«a36»
 sk-ant-api03-«u93»AA
 sk-«h32»
 xoxb-«d12»-«d12»-7a«h6»
+xoxp-«d11»-«d12»-«d12»
 hf_«c17»7«c16»
 glpat-«u20»
 AKIA«Z16»

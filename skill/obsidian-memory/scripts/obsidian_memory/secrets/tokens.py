@@ -110,6 +110,8 @@ def tokens(view: View) -> Iterator[Span]:
 
 @lru_cache(maxsize=1024)
 def _may_be_random(word: str) -> bool:
+    if "xox" in word:  # Slack's may be all digits
+        return True
     if word.islower() and not compiled(r"[^-_.]{16} | [0-9a-f-]{16}").search(word):
         return False  # short words, perhaps with a short hash: the name of a file or a branch
     pieces = [piece for piece in word.split(".") if len(piece) >= 14]
