@@ -27,6 +27,8 @@ _NOTE_KEYS = {"type", "status", "created", "updated", "date", "source", "project
 _VAULT_KEYS = {"format", "subject", "language", "scope"}
 _PLACE_KEYS = {"branch", "commit", "part_of", "folder"}
 KEYS = LIST_KEYS | _NOTE_KEYS | _VAULT_KEYS | _PLACE_KEYS | {"private"}
+# Obsidian's Properties editor takes any name.
+_OTHER_NAMES = {key.replace("_", gap): key for key in ("superseded_by", "revisit_after") for gap in (" ", "-", "")}
 _LOGSEQ_KEYS = ("title", "alias")
 _LINE = r"(?m)^(?:[-*+] )?\**([A-Za-z][A-Za-z_ ]{2,13})\**::?\**[ \t]+(\S.*)$"
 _HEAD_SIZE = 4000
@@ -41,9 +43,13 @@ def _field_lines(text: str) -> list[tuple[str, re.Match[str]]]:
 
 
 def read_fields(text: str, properties: Properties) -> dict[str, Value]:
-    if properties.end or properties.error:
-        return properties.values
-    return _read_field_lines(text)
+    if not properties.end and not properties.error:
+        return _read_field_lines(text)
+    fields = dict(properties.values)
+    for name in filter(_OTHER_NAMES.__contains__, properties.values):
+        key, value = _OTHER_NAMES[name], fields.pop(name)
+        fields[key] = join_values(key, fields[key], value) if fields.get(key) else value
+    return fields
 
 
 def _read_field_lines(text: str) -> dict[str, Value]:

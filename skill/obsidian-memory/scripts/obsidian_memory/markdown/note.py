@@ -7,12 +7,23 @@ import re
 from obsidian_memory.markdown.code_fences import CODE_SPAN, fence_spans, restore, split_at
 from obsidian_memory.markdown.dates import date_in_name, day_named, parse_date
 from obsidian_memory.markdown.fields import read_fields
-from obsidian_memory.markdown.properties import TRUE_WORDS, Properties, as_list
+from obsidian_memory.markdown.properties import STATUSES, TRUE_WORDS, Properties, as_list
+from obsidian_memory.markdown.text import heading_text
 
 NOTE_TYPES = ("reference", "lesson", "concept", "entity", "person", "area", "synthesis")
 # Notes that tell of work done, and mostly repeat the notes on its subjects.
 LOG_TYPES = ("day", "project")
 RETIRED = ("superseded", "archived", "withdrawn", "rejected", "deprecated")
+# Other words for those. An earlier plugin left "ingested" on its summaries of sessions.
+_RETIRED_BY_WORD = {
+    **{status: status for status in RETIRED},
+    **dict.fromkeys(("superceded", "replaced", "已取代", "已被取代"), "superseded"),
+    **dict.fromkeys(("archive", "ingested", "obsolete", "outdated", "retired", "归档", "已归档"), "archived"),
+    **dict.fromkeys(("cancelled", "canceled", "abandoned", "废弃", "已废弃", "已撤回"), "withdrawn"),
+}
+# One word, perhaps as a tag or a link, after an emoji, or before a date or a remark.
+_STATUS_WORD = r"\W*([^\W\d_]+)(?:$| *[^\w ]| +(?:\d|(?:by|on|in|since)\b))"
+_NO_NOTE = ("none", "n/a", "-", "无")
 _FOLDER_TYPES = {"decisions": "decision", "bugs": "bug", "projects": "project", "inbox": "proposal"}
 _ROOT_TYPES = {"MEMORY": "profile", "SESSION-STATE": "state", "working-buffer": "buffer", "memory-capture": "capture"}
 # Notion ends a name with the page's id, and exporters of Apple Notes with a UUID.
@@ -86,9 +97,9 @@ class Note:
         self.updated = parse_date(self.field("updated")) or self.date
         self.revisit_after = parse_date(self.field("revisit_after"))
         self.project = stem(path) if self.type == "project" else stem(named_note(self.field("project")))
-        self.supersedes = [named_note(value) for value in self.list_field("supersedes")]
-        self.superseded_by = [named_note(value) for value in self.list_field("superseded_by")]
-        self.status = self.field("status").lower() or "active"
+        self.supersedes = self._named_notes("supersedes")
+        self.superseded_by = self._named_notes("superseded_by")
+        self.status = _status(self.field("status").lower() or "active")
         if self.status.startswith("superseded") or (
             self.superseded_by and self.status not in ("archived", "withdrawn")
         ):
@@ -101,6 +112,9 @@ class Note:
 
     def list_field(self, key: str) -> list[str]:
         return list(filter(None, map(str.strip, as_list(self.fields[key])))) if key in self.fields else []
+
+    def _named_notes(self, key: str) -> list[str]:
+        return [named_note(value) for value in self.list_field(key) if value.lower() not in _NO_NOTE]
 
     @property
     def body(self) -> str:
@@ -121,9 +135,14 @@ class Note:
         return typed.replace(",", " ").replace("#", " ").lower().split()
 
 
+def _status(typed: str) -> str:
+    found = None if typed in STATUSES else re.match(_STATUS_WORD, typed)
+    return _RETIRED_BY_WORD.get(found[1], typed) if found else typed
+
+
 def _title(text: str) -> str:
     line = text.lstrip().partition("\n")[0]
-    return unescape(line[1:].strip()) if line[:1] == "#" and line[1:2].isspace() else ""
+    return unescape(heading_text(line)) if line[:1] == "#" and line[1:2].isspace() else ""
 
 
 def _fallback_type(path: str, name: str) -> str:

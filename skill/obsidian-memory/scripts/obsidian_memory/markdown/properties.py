@@ -170,9 +170,16 @@ def _read_entry(rest: str, following: list[str]) -> Value:
     if head and not re.fullmatch(r"[&!]\S*", head):
         return read_value(" ".join([rest, *following]))
     if following[0].startswith("- ") or following[0] == "-":
-        items = [split_comment(line[1:].strip())[0] for line in following if line.startswith("- ")]
-        return [_read_item(item) for item in items if item]
+        items = re.split(r"\n-(?: +|(?=\n)|$)", "\n" + "\n".join(following))[1:]
+        return [_read_item(raw) for item in items if (raw := _item_line(*item.split("\n")))]
     return "" if _split_key(following[0]) else read_value(" ".join(following))
+
+
+def _item_line(first: str, *more: str) -> str:
+    """A list's item on one line. YAML libraries wrap a long one, or fold it under `>-`."""
+    if more and first.startswith(("|", ">")):
+        return write_scalar(" ".join(more))
+    return split_comment(" ".join([first, *more]).strip() if more and not _split_key(first) else first)[0]
 
 
 def _read_item(raw: str) -> str:
@@ -294,6 +301,8 @@ def read_value(raw: str) -> Value:
 
 
 def _read_scalar(raw: str) -> str:
+    if raw in ("null", "Null", "NULL", "~"):  # How YAML libraries write an empty value back.
+        return ""
     if raw.startswith(('"', "'")):
         if not re.fullmatch(_QUOTED, raw):
             raise ValueError("a quoted value must end at its closing quote")

@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from obsidian_memory.markdown.code_fences import blank_fences
+from obsidian_memory.markdown.code_fences import CODE_SPAN, blank_fences
 from obsidian_memory.markdown.properties import Properties
+from obsidian_memory.markdown.text import heading_text
 
 _HEADING = r" {0,3}(#{1,6})(?:[ \t]+|$).*"
 _BULLET = r"([ \t]*)(?:[-*+•]|\d{1,9}[.)])(?:[ \t]+|$)(?:\[(.)\](?:[ \t]+|$))?"
 _COMMENT = r"(?ms)^[ \t]*(?:[-*+] )?<!--.*?(?:-->|\Z)|^%%.*?(?:%%|\Z)"
+_INLINE_COMMENT = rf"{CODE_SPAN}|\\.|( ?(?:%%.{{0,1000}}?%%|<!--.{{0,1000}}?-->))"
 BLOCK_ID = r" \^[A-Za-z0-9-]+$"
 
 
@@ -49,10 +51,7 @@ def read_sections(text: str) -> list[Section]:
         start, stop = offset + found.start(), offset + found.end() - 1
         line += text.count("\n", counted_to, start)
         counted_to = start
-        title = found[0].lstrip().lstrip("#").strip()
-        bare = title.rstrip("#")
-        title = bare.rstrip() if bare.endswith((" ", "\t")) else title
-        section = Section(len(found[1]), title, line, start, min(stop + 1, len(text)), len(text))
+        section = Section(len(found[1]), heading_text(found[0]), line, start, min(stop + 1, len(text)), len(text))
         if sections:
             sections[-1].own_end = start
         while unclosed and unclosed[-1].level >= section.level:
@@ -104,7 +103,10 @@ def read_items(text: str, start: int = 0, end: int | None = None) -> list[Item]:
             parts[-1].append(content)
         at = stop
     for item, lines in zip(items, parts):
-        item.text = re.sub(BLOCK_ID, "", " ".join(lines).strip())
+        words = " ".join(lines)
+        if "%%" in words or "<!--" in words:
+            words = re.sub(_INLINE_COMMENT, lambda found: "" if found[2] else found[0], words)
+        item.text = re.sub(BLOCK_ID, "", words.strip()) if " ^" in words else words.strip()
     return [item for item in items if item.text]
 
 

@@ -78,6 +78,13 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def heading_text(line: str) -> str:
+    """Without the marks before it, and those that some people put after it."""
+    title = line.lstrip().lstrip("#").strip()
+    bare = title.rstrip("#")
+    return bare.rstrip() if bare.endswith((" ", "\t")) else title
+
+
 def shorten(text: str, limit: int) -> str:
     """One line of at most `limit` characters."""
     line = one_line(text)

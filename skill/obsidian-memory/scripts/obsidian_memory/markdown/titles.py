@@ -48,6 +48,8 @@ _DOUBTS = _NEGATIONS | word_set(
     "wrong need should must will would may might is are was were has have later tomorrow next soon instead "
     "dry 没 未 否 失 败 错 滚 撤 消 停 禁 待 暂 缓 但 仅 半 试 划"
 )
+# What the Tasks plugin adds to a checkbox's words: dates, a priority and so on, as emoji or as Dataview's fields.
+_TASK_FIELDS = r"^#task | (?:[📅📆🗓⏳⌛🛫➕✅❌🔁🆔⛔🏁🔺⏫🔼🔽⏬]| ?[\[(]\w+:: ).*"
 _RESERVED = r"(?i)(con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]) *(\..*)?|\d{4}-\d\d-\d\d"
 _MAX_NAME_BYTES = 120
 _MAX_NAME_LENGTH = 80
@@ -120,6 +122,8 @@ def finishes(done: str, loop: str) -> bool:
     It has the loop's words in their order, a fair part of them, or all of them and then a harmless detail.
     """
     if title_key(done) == title_key(loop):
+        return True
+    if (bare := re.sub(_TASK_FIELDS, "", loop)) != loop and finishes(done, bare):
         return True
     wanted = _phrased(_title_tokens(loop))
     stems = [stem for stem, _ in wanted]

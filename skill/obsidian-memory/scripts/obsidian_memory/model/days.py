@@ -6,21 +6,23 @@ import re
 from itertools import chain, count
 
 from obsidian_memory.markdown.code_fences import blank_fences
-from obsidian_memory.markdown.note import as_typed, named_note, stem
+from obsidian_memory.markdown.note import as_typed, named_note, stem, unescape
 from obsidian_memory.markdown.sections import append_block, heading_key, read_sections
 from obsidian_memory.markdown.wording import LANGUAGES, spellings, word
 
 _SLUG_WORDS, _SLUG_BYTES = 6, 48
 _TIME = r"\d\d:\d\d(?::\d\d)?"
-_LINK = r"\[\[[^\n\]]*\]\]"
-# Format 1 ended it with a block id.
+# A wikilink, also as mdformat escapes it, or the Markdown link that a converter makes of it.
+LINK = r"(?:\\?\[\\?\[[^\n\]]*\]\\?\]|\[[^\n\]]*\]\([^\n:\]]*?\.md>?\))"
+# Formatters change its bullet and wrap it, and people add tags and comments. Format 1 ended it with a block id.
 _FOOTER = (
-    rf"(?m)^[-*+] [*_](?:Recorded at|记录于) ({_TIME})[^\n\[`]*?({_LINK})?(?: · `([^`\n]*)`)?[*_]"
-    r"(?: \^([a-z0-9]{6}))?[ \t]*$"
+    rf"(?m)^(?:[-*+]|\d{{1,9}}[.)])[^\S\n]+[*_](?:Recorded at|记录于) ?({_TIME})[^\n\[`]{{0,200}}?(?:\s*({LINK}))?"
+    r"(?:\s+·\s+`([^`\n]*)`)?[*_](?: \^([a-z0-9]{6}))?(?:[^\S\n]+(?:[#^%<].*)?)?$"
 )
-_TRAILER = rf"(?:(?: ·)? ({_LINK}))?(?: · ((?:\d{{4}}-\d\d-\d\d )?{_TIME}))?(?: · `([^`\n]*)`)?"
+_TRAILER = rf"(?:(?: ·)? ({LINK}))?(?: · ((?:\d{{4}}-\d\d-\d\d )?{_TIME}))?(?: · `([^`\n]*)`)?"
 _LABEL_KEYS = ("decided", "fixed", "found", "noted", "opened", "closed", "state", "replaces", "withdrawn", "follows")
-_LABELS = {word(key, language): key for key in _LABEL_KEYS for language in LANGUAGES}
+_LABELS = {word(key, language).rstrip(":：").lower(): key for key in _LABEL_KEYS for language in LANGUAGES}
+_LABEL = r"(\*\*|__)([^*_:：]{2,9})(?:[:：]\1|\1[:：]) *"
 
 
 class Stamp:
@@ -54,7 +56,7 @@ class Stamp:
 
 def _stamp(link: str | None, time: str | None, place: str | None) -> Stamp:
     branch, _, commit = (place or "").rpartition("@")
-    return Stamp(stem(named_note(link or "")), time or "", branch, commit)
+    return Stamp(stem(named_note(unescape(link or ""))), time or "", branch, commit)
 
 
 def read_trailer(trailer: str) -> Stamp:
@@ -66,7 +68,7 @@ def read_trailer(trailer: str) -> Stamp:
 def split_trailer(text: str) -> tuple[str, Stamp]:
     """The words of a labelled line, and its trailer, which always has a time."""
     found = (
-        re.search(rf"(?= · (?:{_LINK} · )?(?:\d{{4}}-\d\d-\d\d )?{_TIME}){_TRAILER}$", text) if " · " in text else None
+        re.search(rf"(?= · (?:{LINK} · )?(?:\d{{4}}-\d\d-\d\d )?{_TIME}){_TRAILER}$", text) if " · " in text else None
     )
     return (text[: found.start()], _stamp(*found.groups())) if found else (text, Stamp())
 
@@ -89,8 +91,9 @@ def labelled(key: str, language: str, words: str) -> str:
 
 def split_label(text: str) -> tuple[str, str]:
     """The key of the label that an item starts with, or "", and the rest."""
-    label, _, rest = text[2:].partition("** ")
-    return (_LABELS[label], rest) if text.startswith("**") and label in _LABELS else ("", text)
+    found = re.match(_LABEL, text) if text.startswith(("**", "__")) else None
+    key = _LABELS.get(found[2].lower(), "") if found else ""
+    return (key, text[found.end() :]) if found and key and text[found.end() :] else ("", text)
 
 
 def plain_line(text: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from obsidian_memory.markdown.code_fences import fence_spans, split_at
 from obsidian_memory.markdown.fields import field_block
 from obsidian_memory.markdown.properties import Properties
 from obsidian_memory.markdown.sections import read_items
@@ -31,6 +32,8 @@ _ORDER = (
     r"(?i)^[\W_]*(?:never|always|do not|don.t|avoid)\b|\bmust\b"
     r"|^\W*(?:不要|不得|禁止|必须|务必|永远|始终|切勿)"
 )
+_UNDERLINED = r"(?m)(?<![^\n]\n)^([^\W\d].*)\n(=|-)\2+[ \t]*$"
+_CALLOUT = r"(?m)^> ?\[![\w-]+\][+-]? *(.*)((?:\n>.*)*)"
 _SHAPE = "write it as `- [KIND] text (importance: 0.8)`"
 
 
@@ -50,6 +53,26 @@ class Fact:
 
 def write_fact(kind: str, text: str, importance: float) -> str:
     return f"- [{kind.upper()}] {text} (importance: {round(float(importance), 2)})"
+
+
+def plain_profile(text: str) -> str:
+    """MEMORY.md with its underlined headings and its callouts as plain headings and items. Lines keep their numbers."""
+    if not any(mark in text for mark in ("\n--", "\n==", "[!")):
+        return text
+    start = Properties(text).end
+    pieces = split_at(text[start:], fence_spans(text[start:]))
+    pieces[::2] = [re.sub(_CALLOUT, _as_item, re.sub(_UNDERLINED, _as_heading, prose)) for prose in pieces[::2]]
+    return text[:start] + "".join(pieces)
+
+
+def _as_heading(underlined: re.Match[str]) -> str:
+    return f"{'#' if underlined[2] == '=' else '##'} {underlined[1]}\n"
+
+
+def _as_item(callout: re.Match[str]) -> str:
+    """Its title becomes the label of what it holds."""
+    title, body = callout[1].rstrip(":： "), callout[2]
+    return (f"- {title}{':' * bool(body)}" if title else "") + re.sub("\n> ?", "\n  " if title else "\n", body)
 
 
 def profile_fact(headings: list[str], words: str) -> tuple[str, str]:

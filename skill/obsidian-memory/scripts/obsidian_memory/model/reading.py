@@ -7,18 +7,18 @@ from collections.abc import Iterator
 from itertools import takewhile
 from operator import eq
 
-from obsidian_memory.markdown.code_fences import blank_fences
+from obsidian_memory.markdown.code_fences import CODE_SPAN, blank_fences, restore
 from obsidian_memory.markdown.fields import field_block
-from obsidian_memory.markdown.note import Note, as_typed, named_note, plain_name
+from obsidian_memory.markdown.note import Note, as_typed, named_note, plain_name, unescape
 from obsidian_memory.markdown.properties import as_list
 from obsidian_memory.markdown.resolver import link_name
 from obsidian_memory.markdown.sections import Item, read_items, read_sections
 from obsidian_memory.markdown.text import shorten
 from obsidian_memory.markdown.titles import content_words, title_key
 from obsidian_memory.model import project_page
-from obsidian_memory.model.days import Stamp, Task, read_tasks, read_trailer, split_label, split_trailer
+from obsidian_memory.model.days import LINK, Stamp, Task, read_tasks, read_trailer, split_label, split_trailer
 from obsidian_memory.model.decision_records import read_decision_record
-from obsidian_memory.model.facts import Fact, profile_fact, read_facts
+from obsidian_memory.model.facts import Fact, plain_profile, profile_fact, read_facts
 from obsidian_memory.model.records import (
     CLOSES,
     FOLLOWS,
@@ -49,6 +49,8 @@ _TAGS = r"(?: #[^\W\d][\w/-]*)+(?= *$)"
 _LITERAL = (
     r"`[^\w`]{1,3}`(?!\w)|(?<![\w./~-])(?:\.{0,2}/[\w./-]*\w|[^\W_]+(?:_[^\W_]+)+|-[A-Za-z]\b)|(?<=\d) ?[KMGT]b\b"
 )
+# What formatters spell in another way: they add escapes, put <> around a URL, and make **init** of __init__.
+_RESPELLED = rf"{CODE_SPAN}|\\([!-/:-@\[-`{{-~])|<(https?://[^\s<>]+)>|(?<![\w*])\*\*(\w+)\*\*"
 _DATE_TAG = r" \((\d{4}-\d\d-\d\d)\)$"
 # What format 1 added for git's sake: a block id, a rule of dashes above a task, and the mark of a loop opened again.
 _MERGE_MARKS = r"(?m) \^[a-z0-9]{6}-\d+$|^---(?: -{1,4}){12}$"
@@ -58,8 +60,10 @@ _PAGE_TIME = "0"
 
 
 def words_key(markdown: str) -> str:
-    """A tag that someone adds to a line later does not make it another line. Another spelling of a literal does."""
-    text = as_typed(re.sub(_TAGS, "", markdown) if " #" in markdown else markdown)
+    """A tag added later, or a formatter, does not make it another line. Another spelling of a literal does."""
+    text = restore(re.sub(_TAGS, "", markdown) if " #" in markdown else markdown)
+    if "\\" in text or "<h" in text or "**" in text:
+        text = re.sub(_RESPELLED, lambda found: found[0] if found[1] else found[found.lastindex or 0], text)
     return " ".join([title_key(text), *(literal.strip() for literal in re.findall(_LITERAL, text))])
 
 
@@ -97,7 +101,7 @@ class Reading:
         if not is_memory or note.path == layout.MARKER:
             self.records.append(self.whole)
             return
-        self._text = blank_block(note.text)
+        self._text = plain_profile(note.text) if note.path == layout.PROFILE else blank_block(note.text)
         self._lines = self._text.split("\n")
         if note.type == "day":
             self._read_day(lines)
@@ -176,7 +180,7 @@ class Reading:
             labels=heading if heading != self.whole.date else "",
             aliases=(),
             keywords=(),
-            **{**self._stamped(stamp), **values},
+            **{**self._stamped(stamp), **_struck_out(words), **values},
         )
         self.records.append(record)
         return record
@@ -206,7 +210,7 @@ class Reading:
             self._read_items(read_items(text, start, tasks[0].start if tasks else None), facts, loose, None)
             head = self._rest(self.whole.line, tasks[0].line if tasks else len(self._lines) + 1)
             head = re.sub(_MERGE_MARKS, "", head)
-            if any(line.strip() and not line.startswith("# ") for line in head.split("\n")):
+            if any(line.strip("-*_ \t") and not line.startswith("# ") for line in head.split("\n")):
                 self.records.append(self.whole.but(text=head))
         last: Record | None = None
         for task, following in zip(tasks, [*tasks[1:], None]):
@@ -215,8 +219,7 @@ class Reading:
             mentions = self._read_items(read_items(text, task.body, task.footer), facts, task.stamp or loose, task)
             self._read_items(read_items(text, task.end, following.start if following else None), facts, loose, None)
             if task.stamp:
-                footer = task.line + text.count("\n", task.start, task.footer)
-                self._take(footer, footer)
+                self._take(*(task.line + text.count("\n", task.start, at) for at in (task.footer, task.end - 1)))
             own = re.sub(_MERGE_MARKS, "", self._rest(task.line, following.line if following else len(self._lines) + 1))
             values = {"line": task.line, "title": task.title, "key": task_key(self.whole.date, task.title)}
             mentions = [f"{mention}\t{'same' * _is_about(own, mention)}" for mention in mentions]
@@ -254,8 +257,8 @@ class Reading:
             elif label == "state":
                 untimed = {"at": self.whole.at} if task and task.is_format_1 else {}
                 self._add_line("state", words, item.line, around, heading, **untimed)
-            elif label in _NOTE_LABELS and (link := re.match(r"\[\[[^\]]*\]\]", words)):
-                note = named_note(link[0])
+            elif label in _NOTE_LABELS and (link := re.match(LINK, words)):
+                note = named_note(unescape(link[0]))
                 mentions.append(f"{label}\t{note}")
             elif label != "opened":  # In format 1 the loop itself is on the project's page.
                 continue
@@ -310,8 +313,10 @@ class Reading:
             if own[0].line in facts:
                 self._add_fact(facts[own[0].line], Stamp(project), heading, **dated)
             else:
-                kind, words = profile_fact(headings, words[: tag.start()] if tag else words)
-                self._add_line("fact", words, own[0].line, Stamp(project), heading, kind=kind, **dated)
+                said = words[: tag.start()] if tag else words
+                kind, words = profile_fact(headings, said)
+                values = {"kind": kind, **dated, **_struck_out(said)}
+                self._add_line("fact", words, own[0].line, Stamp(project), heading, **values)
                 self._take(own[0].line, self._last_line(own[-1]))
         self._lines = without_empty_sections("\n".join(self._lines), 1).split("\n")
 
@@ -356,6 +361,11 @@ def _with_their_details(text: str, items: list[Item]) -> Iterator[tuple[str, lis
             lead = f"{first.text.strip('*_:： ')}: "
         elif not is_label:
             yield lead + "; ".join(item.text for item in (first, *nested)), [first, *nested]
+
+
+def _struck_out(words: str) -> dict[str, str]:
+    """A line that someone struck out as a whole no longer holds."""
+    return {"status": "withdrawn"} if words[:2] == words[-2:] == "~~" and words.count("~~") == 2 else {}
 
 
 def _is_about(task: str, mention: str) -> bool:

@@ -192,7 +192,7 @@ def _faults(note: Note, frontmatter: bool, saved_on: str) -> Iterator[_Fault]:
         yield _Fault("bad-properties", entry.line, f"`{entry.key}` is given twice", entry.key, join)
     elif properties.misplaced:
         yield _Fault("bad-properties", 1, "Obsidian reads properties only from line 1", mend=_move_to_top)
-    elif note.status == "ingested" and properties.end:
+    elif note.field("status").lower() == "ingested" and properties.end:
         # An earlier plugin left this on its summaries of sessions, anywhere in the vault, and meant "archived".
         archive = partial(set_property, key="status", value="archived")
         yield _Fault("unknown-status", properties.line_of("status"), '"ingested" means archived', "ingested", archive)

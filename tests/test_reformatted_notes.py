@@ -1,0 +1,126 @@
+"""Our notes after Obsidian, its plugins, a formatter or a person has been over them."""
+
+import re
+
+import pytest
+from support import read, write_files
+
+from obsidian_memory.markdown.note import Note
+from obsidian_memory.model.reading import words_key
+
+DAY = """# 2031-04-01
+
+## Fix lost emails
+
+- **Decided:** [[Use an outbox]]
+- [ ] Order new shelves
+- **Now:** The outbox is live
+- [FACT] Staging listens on port 6544 (importance: 0.7)
+  - **Replaces:** Staging listens on port 5433
+- *Recorded at 14:30 for [[shop]] · `main@3f2a1bc`*
+"""
+OTHERS = {
+    "memory/2031-03-01.md": "- [FACT] Staging listens on port 5433 (importance: 0.7)\n",
+    "memory/projects/shop.md": "# shop\n",
+    "memory/decisions/Use an outbox.md": "# Use an outbox #\n\nIt commits with the order.\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement"),
+    [
+        (r"^( *)- ", r"\1\1-   "),
+        (r"^( *)- ", r"\1\g<1>1. "),
+        (r"^- ", "-\xa0"),
+        (r"\*\*(\w+:)\*\*", r"__\1__"),
+        (r":\*\*", "**:"),
+        (r" (\[\[shop|· )", r"\n  \1"),
+        (r"^( *- .*)", r"\1 %%ask Mei%%"),
+        (r"^( *- .*)", r"\1 <!-- ask Mei -->"),
+        (r"`\*$", "`* #work"),
+        (r"\[\[(shop|Use an outbox)\]\]", lambda link: f"[{link[1]}]({link[1].replace(' ', '%20')}.md)"),
+        (r"\[\[(.*?)\]\]", r"\\[[\1]\\]"),
+        (r"^## ", "---\n\n## "),
+    ],
+)
+def test_a_reformatted_day_has_the_same_records(cli, vault, pattern, replacement):
+    write_files(vault, {**OTHERS, "memory/2031-04-01.md": re.sub(pattern, replacement, DAY, flags=re.MULTILINE)})
+    hits = cli.json("recall", "--since", "2031-03-01", "--limit", "20")["hits"]
+    found = {
+        (hit["type"], hit["title"], hit.get("project"), hit["status"]): hit for hit in hits if "2031" in hit["path"]
+    }
+    assert set(found) == {
+        ("task", "Fix lost emails", "shop", "active"),
+        ("loop", "Order new shelves", "shop", "active"),
+        ("state", "The outbox is live", "shop", "active"),
+        ("fact", "Staging listens on port 6544", "shop", "active"),
+        ("fact", "Staging listens on port 5433", None, "superseded"),
+    }
+    assert found["task", "Fix lost emails", "shop", "active"]["excerpt"] == "Decided: Use an outbox"
+
+
+@pytest.mark.parametrize(
+    "box",
+    ["Order new shelves ⏫ 🔁 every week 📅 2031-05-01", "#task Order new shelves", "Order new shelves  [due:: 2031]"],
+)
+def test_a_loop_is_closed_by_its_words_whatever_the_tasks_plugin_added(cli, vault, box):
+    write_files(vault, {**OTHERS, "memory/2031-04-01.md": DAY.replace("Order new shelves", box)})
+    cli("closeout", stdin={"task": "Shopping", "project": "shop", "done": ["Order new shelves"]})
+    assert f"- [x] {box}\n" in read(vault / "memory/2031-04-01.md")
+
+
+@pytest.mark.parametrize(
+    ("written", "formatted"),
+    [
+        ("Keep helpers out of lib/*.py", r"Keep helpers out of lib/\*.py"),
+        ("Rename user_data, at 5 * 3 rows", r"Rename user\_data, at 5 \* 3 rows"),
+        ("Keep __init__.py *empty*", "Keep **init**.py _empty_"),
+        ("Deploy at https://ci.test/run", "Deploy at <https://ci.test/run>"),
+    ],
+)
+def test_a_formatter_does_not_make_a_line_another(written, formatted):
+    assert words_key(written) == words_key(formatted)
+
+
+def test_code_keeps_its_backslashes_in_a_key():
+    assert words_key(r"Split on `\.`") != words_key("Split on `.`")
+
+
+@pytest.mark.parametrize(
+    ("lines", "status"),
+    [
+        ("status: ingested", "archived"),
+        ('status: "#archived"', "archived"),
+        ('status: "[[Archived]]"', "archived"),
+        ("status: 🗄️ Obsolete", "archived"),
+        ("status: Deprecated (2030)", "deprecated"),
+        ("status: superceded by the new plan", "superseded"),
+        ("status: archive after the launch", "archive after the launch"),
+        ("status: not archived", "not archived"),
+        ('Superseded by: "[[New]]"', "superseded"),
+        ('superseded_by:\nsuperseded-by: "[[New]]"', "superseded"),
+        ("status: null\nsuperseded_by: null", "active"),
+        ("superseded_by: N/A", "active"),
+    ],
+)
+def test_a_status_as_people_and_libraries_write_it(lines, status):
+    assert Note("Plan.md", f"---\n{lines}\n---\n").status == status
+
+
+@pytest.mark.parametrize("item", ["'[[Use Redis for\n    the queue]]'", ">-\n    [[Use Redis for\n    the queue]]"])
+def test_a_wrapped_item_of_a_list_is_read_whole(item):
+    note = Note("Plan.md", f'---\nsupersedes:\n  - {item}\n  -\n  - "[[Cron]]"\n---\n')
+    assert note.supersedes == ["Use Redis for the queue", "Cron"]
+
+
+def test_the_profile_as_people_lay_it_out(cli, vault):
+    profile = (
+        "Memory\n======\n\nNever\n-----\n\n- Force-push to main\n- ~~Use tabs~~\n\n## Tools\n\n"
+        "> [!important] Billing\n> You must not touch its tables\n\n- Use pnpm %% or yarn? %%\n"
+    )
+    write_files(vault, {"MEMORY.md": profile})
+    assert {line for line in cli("brief").stdout.split("\n") if line.startswith("- ")} == {
+        "- Never: Force-push to main",
+        "- Billing: You must not touch its tables",
+        "- Use pnpm",
+    }
