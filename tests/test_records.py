@@ -477,3 +477,13 @@ def test_a_decision_can_return_once_its_replacement_is_withdrawn(cli, vault):
     cli("forget", "Keep jobs in Postgres")
     cli("closeout", stdin={"task": "Return", **old})
     assert "Decisions\n- Use Redis\n" in cli("brief").stdout
+
+
+@pytest.mark.parametrize("in_git", [False, True])
+def test_a_loop_was_open_on_the_days_before_its_closing(cli, vault, in_git):
+    if in_git:
+        cli.git(vault, "init", "-q")
+    for day, key in enumerate(("open", "done", "open", "done"), 1):
+        cli("closeout", stdin={"task": "Mail", key: ["Add retries"]}, now=f"2031-04-0{day}T10:00")
+    days = (cli.json("recall", "--type", "loop", "--as-of", f"2031-04-0{day}") for day in range(1, 5))
+    assert [len(answer["hits"]) for answer in days] == [1, 0, 1, 0]

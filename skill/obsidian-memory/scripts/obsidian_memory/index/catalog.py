@@ -10,7 +10,16 @@ from operator import attrgetter
 
 from obsidian_memory.index.store import LISTED, SELECTED, Part, VaultIndex
 from obsidian_memory.markdown.resolver import Resolver, fold, link_name
-from obsidian_memory.model.records import LINE_VERBS, RULE_KINDS, SUPERSEDED_BY, SUPERSEDES, Claim, Record, share_scope
+from obsidian_memory.model.records import (
+    LINE_VERBS,
+    RULE_KINDS,
+    SUPERSEDED_BY,
+    SUPERSEDES,
+    Claim,
+    Record,
+    claim_key,
+    share_scope,
+)
 from obsidian_memory.model.standing import Standing, last_copies
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import is_inside
@@ -61,6 +70,7 @@ class Catalog:
         self._has_all_claims = False
         self._resolved: dict[tuple[str, str], str | None] = {}
         self._entries: dict[str, Entry] | None = None
+        self._closings: dict[str, list[Part]] | None = None
         # The facts from some time on. Those that the brief asks about are recent, and few are later still.
         self._facts_since = "~~"
         self._facts_by_term: dict[str, list[tuple[int, str, str]]] = {}
@@ -205,6 +215,17 @@ class Catalog:
         olds = last_copies([*filter(None, notes), *(line for line in lines if share_scope(line.project, task.project))])
         shown = (old for old in olds if old.branch != task.branch and not self.standing.is_private(old))
         return [old for old in shown if not self.standing.is_current(old)]
+
+    def closed_at(self, loop: Record) -> str:
+        """When the first task that says so closed a loop, also after `as_of`; or ""."""
+        if self._closings is None:
+            self._closings = {}
+            query = f"SELECT {SELECTED} FROM parts WHERE type = 'task' AND instr(mentions, 'closed')"
+            for task in map(Part, self.db.execute(query)):
+                for mention in task.mentions:
+                    self._closings.setdefault(mention.rpartition("\t")[0], []).append(task)
+        tasks = self._closings.get(f"closed\t{claim_key(loop.key)}", [])
+        return min((t.at for t in tasks if t.at > loop.at and share_scope(t.project, loop.project)), default="")
 
     def latest_states(self, project: str) -> list[Part]:
         states = self.where("type = 'state' AND project_key = ? AND text != ''", fold(project))
