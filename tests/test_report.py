@@ -123,10 +123,10 @@ def test_a_report_replaces_no_memory_file(cli, workspace, name):
     assert snapshot(workspace, skip=()) == FILES
 
 
-def test_a_report_replaces_an_earlier_one_and_undo_brings_back_any_other_note(cli, workspace):
-    write_files(workspace, {"Plan.md": "mine"})
-    for name in ("memory/report.md", "memory/report.md", "Plan.md"):
+def test_a_report_replaces_an_earlier_one_but_no_note(cli, workspace):
+    write_files(workspace, {"Plan.md": "mine", "Empty.md": ""})
+    for name in ("memory/report.md", "memory/report.md", "Empty.md"):
         cli("report", "--workspace", workspace, "--output", workspace / name)
         assert read(workspace / name) == MARKDOWN.format(workspace)
-    cli("undo", "--workspace", workspace)
+    assert "not a report" in cli("report", "--workspace", workspace, "--output", workspace / "Plan.md", code=1).stderr
     assert read(workspace / "Plan.md") == "mine"

@@ -13,6 +13,7 @@ from typing import IO, NamedTuple
 from obsidian_memory.errors import Failure, Refused
 from obsidian_memory.markdown.links import find_links
 from obsidian_memory.markdown.resolver import Resolver, fold
+from obsidian_memory.markdown.text import decode
 from obsidian_memory.progress import progress
 from obsidian_memory.upkeep.archive import (
     Archive,
@@ -30,13 +31,15 @@ from obsidian_memory.upkeep.files import (
     UNREADABLE,
     PrivateNotes,
     Surface,
+    hide_names,
     holds_secret,
     never_copied,
+    shown_path,
     writers_held,
 )
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import is_inside, relative
-from obsidian_memory.vault.edit import Edit, Outcome, contained, file_digest
+from obsidian_memory.vault.edit import Content, Edit, Outcome, contained, file_digest, on_disk
 from obsidian_memory.vault.journal import lineage, sync_folders
 from obsidian_memory.vault.scan import Scan
 from obsidian_memory.vault.vault import Vault
@@ -93,7 +96,11 @@ def export(vault: Vault, output: str, generated_at: str | None) -> Exported:
     except OSError as error:
         cause = f"cannot export: {error.strerror}: {error.filename or file}."
         raise Failure(cause, "Any earlier backup is as it was. Check the free space and the permissions.") from None
-    return Exported(file, files, {**_outside(vault, scan, surface), **surface.left_out}, secrets, gaps)
+    others = _outside(vault, scan, surface)
+    private = PrivateNotes(vault, scan).paths if others or secrets else set()
+    left_out = {path: PRIVATE if path in private else "outside the memory files" for path in others}
+    secrets = [shown_path(path, private) for path in secrets]
+    return Exported(file, files, {**left_out, **surface.left_out}, secrets, gaps)
 
 
 def _origin(vault: Vault, kind: str, generated_at: str | None) -> dict[str, str]:
@@ -157,11 +164,9 @@ def _add_embedded(vault: Vault, surface: Surface, scan: Scan) -> None:
             surface.files.append(path)
 
 
-def _outside(vault: Vault, scan: Scan, surface: Surface) -> dict[str, str]:
+def _outside(vault: Vault, scan: Scan, surface: Surface) -> list[str]:
     paths = {*scan.files(), *scan.unreadable}.difference(surface.files)
-    others = [path for path in sorted(paths) if not layout.is_surface(path) and not is_backup(vault.file(path))]
-    private = PrivateNotes(vault, scan).paths if others else ()
-    return {path: PRIVATE if path in private else "outside the memory files" for path in others}
+    return [path for path in sorted(paths) if not layout.is_surface(path) and not is_backup(vault.file(path))]
 
 
 def _now() -> str:
@@ -192,6 +197,7 @@ def restore(
         raise Refused(f"no backup zip at {file}.", "Give --input the zip that `export` made.")
     local: Surface | None = None
     backup = None
+    unshown: set[str] = set()
 
     def plan(edit: Edit) -> None:
         nonlocal local
@@ -199,6 +205,8 @@ def restore(
         if clean and os.path.isdir(vault.root):
             local = backup_surface(vault)
             _delete_others(edit, archive, local)
+        edit.unshown = unshown
+        unshown.update(_private_changes(edit))
 
     def back_up(edit: Edit) -> None:
         nonlocal backup
@@ -215,7 +223,25 @@ def restore(
             outcome = write(vault, f"import {os.path.basename(file)}", plan, dry_run=dry_run, before_commit=back_up)
     except BadArchive as error:
         raise Refused(f"{file} {error}.", "Mend the zip, or use another backup.") from None
-    return Restored(outcome, backup, archive.ignored, local.left_out if local else {})
+    return Restored(hide_names(outcome, unshown), backup, archive.ignored, local.left_out if local else {})
+
+
+def _private_changes(edit: Edit) -> Iterator[str]:
+    """The files that are private or repeat a private note, before the import or after it."""
+    vault, paths = edit.vault, [change.path for change in edit.changes()]
+
+    def text(path: str, content: Content | None) -> str:
+        if not content or not path.lower().endswith(".md"):
+            return ""
+        with content.open() as stream:
+            return decode(stream.read(layout.MAX_NOTE_BYTES))
+
+    arriving = ((path, text(path, edit.planned[path])) for path in paths)
+    private = PrivateNotes(vault, Scan(vault.root, is_surface_only=True), arriving)
+    for path in paths if private.paths else ():
+        sides = (edit.planned[path], on_disk(vault.file(path)) if edit.expected[path] else None)
+        if any(private.are_shown_by(path, text(path, side)) for side in sides):
+            yield path
 
 
 def _put_contents(edit: Edit, archive: Archive) -> None:

@@ -26,12 +26,14 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from obsidian_memory.errors import Failure, Refused
 from obsidian_memory.markdown.fields import KEYS
+from obsidian_memory.markdown.note import Note
 from obsidian_memory.markdown.properties import STATUSES
 from obsidian_memory.markdown.resolver import fold
-from obsidian_memory.markdown.text import read_text
+from obsidian_memory.markdown.text import decode, read_text
 from obsidian_memory.operations.request import MAX_LINE
 from obsidian_memory.operations.writing import refresh
 from obsidian_memory.upkeep import archive
+from obsidian_memory.upkeep.doctor.findings import unnamed
 from obsidian_memory.upkeep.files import BACKUPS
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import Context, is_inside, save_private
@@ -281,22 +283,30 @@ def _read_unless_huge(file: str) -> bytes | None:
 def _plan(edit: Edit, words: Words, report: Erasure, staging: str) -> None:
     vault = edit.vault
     renamed: dict[str, str] = {}
+    private = 0
     if words.whole.search(vault.root):
         report.left[vault.root] = "the vault's own path"
     for path in _files(vault.root, report.left):
         file, new_path = vault.file(path), words.without(path)
         data = new_data = _read_unless_huge(file)
+        reason = ""
         if data is None:
             report.left[file] = "too large to search"
         elif path.lower().endswith(_NOTE_ENDINGS) or words.anywhere.search(_decoded(data)):
             new_data = words.without_in_bytes(data) if _is_text_of_ours(path, data) else data
-            if reason := words.why_left(new_data):
-                report.left[vault.file(new_path)] = reason
+            reason = words.why_left(new_data)
         if data and _is_text_of_ours(path, data) and not _is_decodable(data):
-            report.left[vault.file(new_path)] = _NOT_UNICODE
-        if (new_path, new_data) == (path, data):
+            reason = _NOT_UNICODE
+        is_changed = (new_path, new_data) != (path, data)
+        old_place, new_place = file, vault.file(new_path)
+        if (reason or is_changed) and data and path.lower().endswith(".md") and Note(path, decode(data)).private:
+            private += 1
+            old_place = new_place = vault.file(f"{unnamed(new_path)} {private}")
+        if reason:
+            report.left[new_place] = reason
+        if not is_changed:
             continue
-        report.found[file] = " and ".join(["name"] * (new_path != path) + ["text"] * (new_data != data))
+        report.found[old_place] = " and ".join(["name"] * (new_path != path) + ["text"] * (new_data != data))
         content = on_disk(file)
         if data and new_data and new_data != data:
             edit.expected[path] = digest_of(data)

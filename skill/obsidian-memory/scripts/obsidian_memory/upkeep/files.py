@@ -6,8 +6,9 @@ import os
 import re
 import stat
 import tempfile
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
 from typing import IO
 
 from obsidian_memory.markdown.links import find_links
@@ -17,9 +18,12 @@ from obsidian_memory.markdown.text import decode, is_unicode
 from obsidian_memory.markdown.titles import title_words
 from obsidian_memory.model import view_block
 from obsidian_memory.model.reading import Reading
+from obsidian_memory.model.scratch import split_project
 from obsidian_memory.secrets.scan import find_secrets
+from obsidian_memory.upkeep.doctor.findings import unnamed
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import is_inside, relative
+from obsidian_memory.vault.edit import Outcome
 from obsidian_memory.vault.scan import Scan
 from obsidian_memory.vault.vault import Vault
 from obsidian_memory.vault.write import locked, write
@@ -150,20 +154,40 @@ def without_private(reasons: dict[str, str]) -> tuple[dict[str, str], int]:
     return shown, len(reasons) - len(shown)
 
 
-class PrivateNotes:
-    """Read from the files themselves, because the index skips some notes that git and Graphify would take."""
+def hide_names(outcome: Outcome, private: Container[str]) -> Outcome:
+    changes = [change._replace(path=shown_path(change.path, private)) for change in outcome.changes]
+    return outcome._replace(changes=changes)
 
-    def __init__(self, vault: Vault, scan: Scan) -> None:
-        self._resolver = Resolver(scan.files())
-        notes = []
-        for path in scan.notes():
-            with suppress(OSError):  # What cannot be read is not copied either.
-                text = vault.read(path) or ""
-                if "private" in text.lower() and (note := Note(path, text)).private:
-                    notes.append(note)
+
+def shown_path(path: str, private: Container[str]) -> str:
+    """The names of the working files, the index and the days say nothing, and stay."""
+    is_plain = path in (*layout.ROOT_FILES, layout.INDEX) or re.fullmatch(r"memory/(?:[\d-]+\.md|views/.*)", path)
+    return unnamed(path) if path in private and not is_plain else path
+
+
+def _texts(vault: Vault, scan: Scan) -> Iterator[tuple[str, str]]:
+    for path in scan.notes():
+        with suppress(OSError):  # What cannot be read is not copied either.
+            yield path, vault.read(path) or ""
+
+
+class PrivateNotes:
+    """Read from the files themselves, because the index skips some notes that git and Graphify would take.
+
+    `arriving` gives the path and the text of each file that is about to be put into the vault.
+    """
+
+    def __init__(self, vault: Vault, scan: Scan, arriving: Iterable[tuple[str, str]] = ()) -> None:
+        files, notes = set(scan.files()), []
+        for path, text in chain(_texts(vault, scan), arriving):
+            files.add(path)
+            if "private" in text.lower() and (note := Note(path, text)).private:
+                notes.append(note)
+        self._resolver = Resolver(files)
         self.paths = {note.path for note in notes}
+        self._projects = {stem(path).casefold() for path in self.paths if path.startswith(layout.PROJECTS)}
         linked = {self._resolver.resolve(link.path, note.path) for note in notes for link in find_links(note.text)}
-        self._attachments = linked.intersection(scan.others)
+        self._attachments = {path for path in linked if path and not path.lower().endswith(".md")}
         titles = {
             name for note in notes if note.path not in layout.ROOT_FILES for name in (note.title, stem(note.path))
         }
@@ -172,7 +196,9 @@ class PrivateNotes:
         titles.update(record.text for note in days for record in Reading(note, True).records if record.is_line)
         # One word, or a date, may well be said for its own sake. Only a link to such a note counts.
         phrases = [words for words in map(title_words, titles) if sum(not word.isdigit() for word in words) > 1]
-        self._titles = "|".join(re.escape(f" {' '.join(words)} ") for words in phrases)
+        self._titles: dict[tuple[str, str], list[str]] = {}  # By their first two words, as there may be thousands.
+        for words in phrases:
+            self._titles.setdefault((words[0], words[1]), []).append(f" {' '.join(words)} ")
 
     def are_shown_by(self, path: str, text: str, public_lines: Container[str] = ()) -> bool:
         """Whether a file is private, belongs to a private note, or repeats one outside the lines that are public."""
@@ -186,5 +212,13 @@ class PrivateNotes:
         links = (link for link in find_links(text) if lines[link.line - 1] not in public_lines)
         if any(self._resolver.resolve(link.path, path) in self.paths for link in links):
             return True
-        new = (" ".join(title_words(line)) for line in lines if line not in public_lines)
-        return bool(self._titles) and any(re.search(self._titles, f" {words} ") for words in new)
+        new = [line for line in lines if line not in public_lines]
+        projects = (split_project(line.rstrip())[1].casefold() for line in new if path in layout.SCRATCH_FILES)
+        if not self._projects.isdisjoint(projects):
+            return True
+        return bool(self._titles) and any(map(self._has_title, new))
+
+    def _has_title(self, line: str) -> bool:
+        words = title_words(line)
+        titles = [title for start in set(zip(words, words[1:])) for title in self._titles.get(start, ())]
+        return bool(titles) and any(map(f" {' '.join(words)} ".__contains__, titles))

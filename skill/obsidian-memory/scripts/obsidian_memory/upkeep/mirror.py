@@ -14,13 +14,15 @@ from typing import NamedTuple
 
 from obsidian_memory.errors import Failure, Refused
 from obsidian_memory.markdown.links import find_links
+from obsidian_memory.markdown.note import Note
+from obsidian_memory.markdown.properties import BadProperties, set_property, write_properties
 from obsidian_memory.markdown.relink import Relink, relink
 from obsidian_memory.markdown.resolver import Resolver
 from obsidian_memory.markdown.text import decode_note, encode_like
 from obsidian_memory.progress import progress
 from obsidian_memory.secrets.scan import mask
 from obsidian_memory.upkeep.backup import backup_surface
-from obsidian_memory.upkeep.files import UNREADABLE, holds_secret
+from obsidian_memory.upkeep.files import UNREADABLE, PrivateNotes, hide_names, holds_secret, shown_path
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import is_inside, relative
 from obsidian_memory.vault.edit import Content, Edit, Outcome, file_digest, held, on_disk
@@ -53,9 +55,16 @@ def mirror(vault: Vault, folder: str, dry_run: bool) -> Mirrored:
         raise Refused(f"{folder} has a memory of its own.", "Give --mirror a new folder inside it.")
     kept: list[str] = []
     left_out: dict[str, str] = {}
-    outcome = write(copy, "mirror", lambda edit: _plan(edit, vault, kept, left_out), dry_run=dry_run)
+    unshown: set[str] = set()
+
+    def plan(edit: Edit) -> None:
+        _plan(edit, vault, kept, left_out)
+        unshown.update(edit.unshown)
+
+    outcome = hide_names(write(copy, "mirror", plan, dry_run=dry_run), unshown)
     changes = [change for change in outcome.changes if change.path != _RECORD]
-    return Mirrored(outcome._replace(changes=changes), kept, left_out)
+    left_out = {shown_path(path, unshown): reason for path, reason in left_out.items()}
+    return Mirrored(outcome._replace(changes=changes), [shown_path(path, unshown) for path in kept], left_out)
 
 
 def _plan(edit: Edit, source: Vault, kept: list[str], left_out: dict[str, str]) -> None:
@@ -65,6 +74,9 @@ def _plan(edit: Edit, source: Vault, kept: list[str], left_out: dict[str, str]) 
     wanted = _contents(edit, source, left_out)
     # A file that cannot be read just now is not gone.
     gone = [path for path in written if path not in wanted and left_out.keys().isdisjoint(lineage(path))]
+    if gone:
+        before = PrivateNotes(copy, Scan(copy.root))
+        edit.unshown.update(path for path in gone if before.are_shown_by(path, ""))
     for path in [*wanted, *gone]:
         if copy.is_in_icloud(path):
             left_out[path] = "its copy is in iCloud, not on this disk"
@@ -104,7 +116,9 @@ def _contents(edit: Edit, source: Vault, left_out: dict[str, str]) -> dict[str, 
     paths = [path for path in surface.files if "/." not in path and path != layout.MARKER]
     if not paths:
         raise Refused(f"nothing to mirror: {source.root} has no memory files.", "Check --workspace.")
-    adapt = _link_adapter(edit, source, set(paths))
+    scan = Scan(source.root)
+    adapt, private = _link_adapter(edit, scan, set(paths)), PrivateNotes(source, scan)
+    edit.unshown.update(path for path in paths if private.are_shown_by(path, ""))
     contents = {}
     for path in progress(paths, "Reading"):
         file = source.file(path)
@@ -115,6 +129,10 @@ def _contents(edit: Edit, source: Vault, left_out: dict[str, str]) -> dict[str, 
             elif path.lower().endswith(".md") and os.path.getsize(file) <= layout.MAX_NOTE_BYTES:
                 text = decode_note(data := Path(file).read_bytes(), file)
                 adapted = adapt(path, edit.masked(text))
+                # The other vault's readers cannot tell which of this one's tasks and checkpoints are private.
+                if private.are_shown_by(path, text):
+                    edit.unshown.add(path)
+                    adapted = _marked_private(path, adapted)
                 contents[path] = held(data if adapted == text else encode_like(data, adapted))._replace(mode=mode)
             elif holds_secret(file):
                 left_out[path] = "holds a secret"
@@ -125,14 +143,21 @@ def _contents(edit: Edit, source: Vault, left_out: dict[str, str]) -> dict[str, 
     return contents
 
 
-def _link_adapter(edit: Edit, source: Vault, copied: set[str]) -> Callable[[str, str], str]:
+def _marked_private(path: str, text: str) -> str:
+    try:
+        return text if Note(path, text).private else set_property(text, "private", True)
+    except BadProperties:
+        return write_properties({"private": True}) + text
+
+
+def _link_adapter(edit: Edit, source: Scan, copied: set[str]) -> Callable[[str, str], str]:
     """Spells out each link of a note that the other vault would lead elsewhere, as to its own note of the same name."""
     folder = edit.vault.root
     host = next(filter(_is_vault, ancestors(folder)), None)
     if host is None:
         edit.remark("no Obsidian vault holds this folder, so links are as in the original")
     prefix = relative(folder, host) + "/" if host and host != folder else ""
-    at_home = Resolver(Scan(source.root).files())
+    at_home = Resolver(source.files())
     there = Resolver({*(Scan(host).files() if host else ()), *(prefix + path for path in copied)})
 
     def adapt(path: str, text: str) -> str:

@@ -4,9 +4,14 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from obsidian_memory.errors import Refused
+from obsidian_memory.markdown.links import find_links
+from obsidian_memory.markdown.note import Note
+from obsidian_memory.markdown.resolver import Resolver
 from obsidian_memory.markdown.text import read_text
 from obsidian_memory.upkeep.files import save_report
 from obsidian_memory.vault import layout
@@ -42,13 +47,26 @@ def make_report(vault: Vault, output: str | None) -> Report:
             warnings.append(f"{folder} directory is missing")
         elif not files and _UNREADABLE + folder not in troubles:
             warnings.append(f"{folder} directory {lack}")
-    latest = max(days, key=lambda path: (os.path.basename(path), path.split("/")), default=None)
+    days.sort(key=lambda path: (os.path.basename(path), path.split("/")), reverse=True)
+    resolver = cache(lambda: Resolver(notes))
+    latest = next((path for path in days if not _is_private_task(vault, path, resolver)), None)
     dates = {os.path.basename(path)[:10] for path in days}
     report = Report(vault.root, supported, len(dates), len(attachments), latest, warnings + troubles + vault.warnings())
     if output:
         _check_replaceable(vault, file := vault.context.path(output))
         save_report([vault], "report", _as_markdown(report), file)
     return report
+
+
+def _is_private_task(vault: Vault, path: str, resolver: Callable[[], Resolver]) -> bool:
+    """A task's file is named by its title, which is private with its project or with the note that it made."""
+    if not layout.is_task_file(path):
+        return False
+    try:
+        linked = (resolver().resolve(link.path, path) for link in find_links(vault.read(path) or ""))
+        return any(Note(each, vault.read(each) or "").private for each in {path, *linked} if each)
+    except OSError:
+        return True
 
 
 def as_text(report: Report) -> str:
@@ -76,16 +94,16 @@ def _as_markdown(report: Report) -> str:
 
 
 def _check_replaceable(vault: Vault, file: str) -> None:
-    """A report may replace any regular file but a memory file."""
+    """A report may replace any regular file but one of the vault's own."""
     if os.path.exists(file) and not os.path.isfile(file):
         raise Refused(f"{file} is not a regular file.", "Give --output a file's name.")
     if not is_inside(file, vault.root):
         return
     path = relative(file, vault.root)
-    is_other_text = os.path.exists(file) and not read_text(file).startswith(f"# {_TITLE}\n")
+    is_other_text = os.path.exists(file) and read_text(file).partition("\n")[0] != f"# {_TITLE}"
     is_reserved = path.lower() in map(str.lower, (*layout.ROOT_FILES, layout.MARKER))
-    if is_reserved or (layout.is_surface(path.lower()) and is_other_text):
-        raise Refused(f"{path} is a memory file, not a report.", "Give --output another name.")
+    if is_reserved or (is_other_text and (layout.is_surface(path.lower()) or os.path.getsize(file))):
+        raise Refused(f"{path} is a file of the vault, not a report.", "Give --output another name.")
 
 
 def _items(report: Report, quote: str) -> tuple[list[str], list[str]]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
@@ -30,6 +29,7 @@ from obsidian_memory.upkeep.doctor.findings import (
     check_report_file,
     days_before,
     is_memory_note,
+    unnamed,
 )
 from obsidian_memory.upkeep.doctor.name_rules import broken_fragments, broken_links, empty_twins, orphans, twin_findings
 from obsidian_memory.upkeep.doctor.store import Store, dispute_key, encoding_findings
@@ -103,9 +103,10 @@ def findings_in(store: Store, known: Sequence[Finding] = ()) -> list[Finding]:
             finding = finding._replace(message=f"{finding.message} (mend with --fix --all)", fixable=False)
         if finding.path in private:  # Its name is its title.
             message = "a sync conflict copy" if finding.rule == "conflict-copy" else finding.message
-            finding = Finding(
-                finding.rule, re.sub(r"[^/]*$", "(a private note)", finding.path, count=1), finding.line, "", message
-            )
+            finding = Finding(finding.rule, unnamed(finding.path), finding.line, "", message)
+        elif private and _is_in_private_task(store, finding):
+            path = unnamed(finding.path) if layout.is_task_file(finding.path) else finding.path
+            finding = Finding(finding.rule, path, finding.line, "", "in a private task")
         if store.scan.withheld:  # Notes are masked before they are read, but a file's name can hold a secret too.
             finding = finding._replace(
                 path=mask(finding.path), target=mask(finding.target), message=mask(finding.message)
@@ -113,6 +114,16 @@ def findings_in(store: Store, known: Sequence[Finding] = ()) -> list[Finding]:
         by_rule[finding.rule].append(finding)
     # A line may hold one link twice.
     return [finding for group in by_rule.values() for finding, _ in groupby(sorted(group))]
+
+
+def _is_in_private_task(store: Store, finding: Finding) -> bool:
+    """A day is not private itself, but its tasks of a private project are."""
+    if not finding.path.startswith("memory/") or not stem(finding.path)[:4].isdigit():
+        return False
+    records = store.records_in(finding.path)
+    before = [record for record in records if record.line <= finding.line or layout.is_task_file(finding.path)]
+    last = max(before, key=lambda record: record.line, default=None)
+    return last is not None and store.catalog.standing.is_private(last)
 
 
 def _file_findings(store: Store) -> Iterator[Finding]:

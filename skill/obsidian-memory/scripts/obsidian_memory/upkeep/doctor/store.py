@@ -119,6 +119,7 @@ class Store:
         self.catalog = Catalog(db, vault.context.today)
         self.catalog.load_claims()
         self.note = lru_cache(256)(self._read_note)
+        self.records_in = lru_cache(16)(self.catalog.in_note)
         self._namesakes = lru_cache(4096)(self._read_namesakes)
         self._unstored: dict[str, list[str]] = {}
         # A run that is cut short must not leave a note half recorded.
