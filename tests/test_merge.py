@@ -30,7 +30,8 @@ def test_the_better_linked_note_takes_in_the_other(cli, vault):
     assert "Quokka" not in cli("merge", "Backoff", "Retry policy", "--dry-run").stdout
     assert snapshot(vault) == before
 
-    assert f"kept {KEPT}" in cli("merge", "Backoff", "Retry policy").stdout
+    said = cli("merge", "Backoff", "Retry policy").stdout
+    assert f"kept {KEPT}" in said and "Secret" not in said
     properties, _, body = read(vault / KEPT).partition("\n---\n")
     assert body == (
         "# Retry policy\n\nRetry.\n\nSee [it](../../Map.md).\n\n## Rules\n\n- Three tries\n- Wait longer ^w1\n"
@@ -104,4 +105,35 @@ def test_refusals_change_nothing(cli, vault, first, second, reason):
     more = {"n/Plan.md": "n", "s/Plan.md": "s", "memory/2031-04-01.md": "Day", "Bad.md": "---\na: b: c\n---\n"}
     before = snapshot(write_files(vault, {**FILES, **more}))
     assert reason in cli("merge", first, second, code=1).stderr
+    assert snapshot(vault) == before
+
+
+def test_words_stay_under_the_headings_that_gave_them_their_meaning(cli, vault):
+    kept = "# A\n\n## Chosen\n\n- Redis\n\n## Redis\n\n### Cons\n\n- Loses jobs\n"
+    folded = "# B\n\n## Rejected\n\n- Redis\n\n## Redis\n\n### Cons\n\n- Loses jobs\n- Costs\n"
+    folded += "\n## Postgres\n\n### Cons\n\n- Slower\n- Costs\n"
+    write_files(vault, {"A.md": kept, "B.md": folded})
+    cli("merge", "A", "B")
+    assert read(vault / "A.md").endswith(
+        f"{kept}- Costs\n\n## Rejected\n\n- Redis\n\n## Postgres\n\n### Cons\n\n- Slower\n- Costs\n"
+    )
+
+
+def test_code_that_differs_only_in_its_indentation_is_kept(cli, vault):
+    write_files(vault, {"A.md": "# A\n\n```\na:\n  b: 1\n```\n", "B.md": "# B\n\n```\na:\nb: 1\n```\n"})
+    cli("merge", "A", "B")
+    assert read(vault / "A.md").endswith("```\na:\n  b: 1\n```\n\n```\na:\nb: 1\n```\n")
+
+
+def test_a_footnote_still_cites_its_own_source(cli, vault):
+    kept = "# A\n\nHot[^1] and dry[^2]\n\n[^1]: Ames\n\n[^2]: Bell\n"
+    write_files(vault, {"A.md": kept, "B.md": "# B\n\nCold[^1] `[^1]` too[^2]\n\n[^1]: Cole\n\n[^2]: Bell\n"})
+    cli("merge", "A", "B")
+    assert read(vault / "A.md").endswith(f"{kept}\nCold[^1-2] `[^1]` too[^2]\n\n[^1-2]: Cole\n")
+
+
+@pytest.mark.parametrize(("label", "line"), [("[doc]", "[Doc]: https://{}.example"), ("^b1", "Of {} ^b1")])
+def test_a_label_with_two_meanings_is_for_the_user_to_rename(cli, vault, label, line):
+    before = snapshot(write_files(vault, {f"{name}.md": line.format(name) for name in "AB"}))
+    assert f"define {label} differently" in cli("merge", "A", "B", code=1).stderr
     assert snapshot(vault) == before

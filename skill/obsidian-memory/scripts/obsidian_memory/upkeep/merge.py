@@ -5,24 +5,25 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from difflib import get_close_matches
 from functools import partial
-from itertools import chain
+from itertools import chain, count
 
 from obsidian_memory.errors import Refused
-from obsidian_memory.markdown.code_fences import blank, fence_spans
+from obsidian_memory.markdown.code_fences import CODE_SPAN, blank, blank_fences, fence_spans, split_at
 from obsidian_memory.markdown.fields import LIST_KEYS, read_fields
 from obsidian_memory.markdown.links import find_links
 from obsidian_memory.markdown.note import Note, named_note, stem
 from obsidian_memory.markdown.properties import Properties
 from obsidian_memory.markdown.relink import Relink, canvas_targets, is_linkable, link_path, relink, repoint_canvas
 from obsidian_memory.markdown.sections import (
+    BLOCK_ID,
+    Section,
     append_block,
     append_to_section,
     close_fence,
-    find_section,
     heading_key,
     insert_block,
     read_sections,
@@ -34,6 +35,7 @@ from obsidian_memory.operations.draft import Draft
 from obsidian_memory.operations.retire import retire
 from obsidian_memory.operations.writing import write_memory
 from obsidian_memory.upkeep.doctor.findings import is_subject
+from obsidian_memory.upkeep.files import hide_names
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import is_inside, relative
 from obsidian_memory.vault.edit import Outcome
@@ -48,24 +50,29 @@ _ITEM = r"(?:[-*+]|\d{1,9}[.)]) "
 
 
 def merge(vault: Vault, first: str, second: str, dry_run: bool) -> Outcome:
-    plan = partial(_plan, first=first, second=second, dry_run=dry_run)
-    return write_memory(vault, f"merge: {first} and {second}", plan, dry_run=dry_run, with_views=vault.has("memory"))
+    private: set[str] = set()
+    plan = partial(_plan, first=first, second=second, private=private)
+    done = write_memory(vault, f"merge: {first} and {second}", plan, dry_run=dry_run, with_views=vault.has("memory"))
+    return hide_names(done, private)
 
 
-def _plan(draft: Draft, first: str, second: str, dry_run: bool) -> None:
+def _plan(draft: Draft, first: str, second: str, private: set[str]) -> None:
+    """`private` gains the other files that may change, and must not be named."""
     notes = [draft.note(_find(draft, name)) for name in (first, second)]
+    draft.edit.unshown |= draft.catalog.private_paths() | draft.catalog.private_task_files()
+    private |= draft.edit.unshown - {note.path for note in notes}
     if _is_merged(draft, *notes):
         return
     _check(*notes)
     sources = {note.path: _linking(draft, note.path) for note in notes}
     kept, folded = sorted(notes, key=lambda note: (_drawbacks(draft, note), -len(sources[note.path])))
     # A project's view is rebuilt, not carried over.
-    moved = Note(folded.path, with_block(_rebased(draft, folded, kept.path), ""))
+    moved = Note(folded.path, _with_own_labels(with_block(_rebased(draft, folded, kept.path), ""), kept.text))
     _carry_fields(draft, kept.path, moved)
     draft.change(kept.path, partial(with_additions, moved))
     _leave_pointer(draft, folded)
     linking = sorted({*sources[folded.path], kept.path, folded.path})
-    files = sum(_repoint(draft, path, folded, kept.path, dry_run) for path in linking)
+    files = sum(_repoint(draft, path, folded, kept.path) for path in linking)
     today = draft.vault.context.today
     draft.add_to_field(kept.path, "supersedes", [draft.link(folded.path)] if is_linkable(folded.path) else [])
     retire(draft, folded.path, kept.path, today)
@@ -153,6 +160,28 @@ def _rebased(draft: Draft, note: Note, new_home: str) -> str:
     return relink(note.text, changes)
 
 
+def _with_own_labels(text: str, kept: str) -> str:
+    """A label that the kept note defines otherwise would lead to that note's footnote, address or block."""
+    taken, renamed = _definitions(kept), {}
+    for label, definition in _definitions(text).items():
+        if taken.get(label, definition) == definition:
+            continue
+        if not label.startswith("[^"):
+            raise Refused(f"the two notes define {label} differently.", "Rename it in one, with the links to it.")
+        names = (f"{label[:-1]}-{number}]" for number in count(2))
+        renamed[label] = next(name for name in names if name not in (text + kept).lower())
+    use = re.compile(rf"(?m){CODE_SPAN}|\[\^[^][\n]+\]")
+    pieces = split_at(text, fence_spans(text))
+    pieces[::2] = [use.sub(lambda found: renamed.get(found[0].lower(), found[0]), prose) for prose in pieces[::2]]
+    return "".join(pieces)
+
+
+def _definitions(text: str) -> dict[str, str]:
+    """The line of each footnote, reference link and block id, by its label."""
+    found = re.finditer(rf"(?m)^ {{0,3}}(\[[^][\n]+\]):.*|^.*({BLOCK_ID})", blank_fences(text))
+    return {(each[1] or each[2]).strip().lower(): _words(each[0]) for each in found}
+
+
 def _carry_fields(draft: Draft, path: str, other: Note) -> None:
     """Lists are joined and gaps filled. Where the two differ, the other value stays on the pointer."""
     kept = draft.note(path)
@@ -191,7 +220,7 @@ def _leave_pointer(draft: Draft, note: Note) -> None:
             draft.set_field(note.path, key, [])
 
 
-def _repoint(draft: Draft, path: str, old: Note, new: str, dry_run: bool) -> bool:
+def _repoint(draft: Draft, path: str, old: Note, new: str) -> bool:
     """Returns whether the file changed. One that cannot be edited still reaches the new note through the pointer."""
     try:
         text = draft.edit.read(path) or ""
@@ -200,10 +229,7 @@ def _repoint(draft: Draft, path: str, old: Note, new: str, dry_run: bool) -> boo
         return False
     change = partial(_repointed, draft, path, old, new)
     changed = repoint_canvas(text, old.path, new, change) if path.endswith(".canvas") else change(text)
-    if changed != text and dry_run and Note(path, text).private and not old.private:
-        draft.edit.remark("not shown: the change to a private note")
-    else:
-        draft.edit.write(path, changed)
+    draft.edit.write(path, changed)
     return changed != text
 
 
@@ -217,30 +243,44 @@ def _repointed(draft: Draft, path: str, old: Note, new: str, text: str) -> str:
 
 
 def with_additions(other: Note, text: str) -> str:
-    """Add each paragraph, list item and code block that the text lacks, under the heading that it had."""
-    known = {_words(block) for block in _blocks(text)}
-    start = _title_end(other)
-    sections = [section for section in read_sections(other.text) if section.start >= start]
-    ends = [*(section.start for section in sections), len(other.text)]
+    """Add each paragraph, list item and code block that the text lacks under the headings that it had.
 
-    def additions(begin: int, end: int) -> str:
+    The same words under another heading say something else, as "Redis" does under "Chosen" and under "Rejected".
+    """
+
+    def additions(begin: int, end: int, present: Iterable[str]) -> str:
+        known = {_words(block) for piece in present for block in _blocks(piece)}
         blocks = (block for block in _blocks(other.text[begin:end]) if not _is_fields(other, block))
         return close_fence("".join(block for block in blocks if _words(block) not in known) + "\n").strip("\n")
 
-    if opening := additions(start, ends[0]):
-        own_start = _title_end(Note(other.path, text))
-        at = next((section.start for section in read_sections(text) if section.start >= own_start), len(text))
+    def under(trail: tuple[str, ...]) -> list[Section]:
+        return [section for section, its in _outline(Note(other.path, text)).items() if its == trail]
+
+    sections = _outline(other)
+    if opening := additions(_title_end(other), min((each.start for each in sections), default=len(other.text)), [text]):
+        at = min((section.start for section in _outline(Note(other.path, text))), default=len(text))
         text = insert_block(text, at, opening)
-    for section, end in zip(sections, ends[1:]):
-        new = additions(section.body, end)
-        if not find_section(text, [section.title]):
-            above = [each for each in sections if each.start < section.start < each.end]
-            parent = find_section(text, [above[-1].title]) if above else None
-            heading = other.text[section.start : section.body].strip()
-            text = insert_block(text, parent.end if parent else len(text), f"{heading}\n\n{new}".strip())
+    for section, trail in sections.items():
+        same = under(trail)
+        new = additions(section.body, section.own_end, (text[each.body : each.own_end] for each in same))
+        if not same:
+            at = next((parent.end for parent in under(trail[:-1])), len(text))
+            text = insert_block(text, at, f"{other.text[section.start : section.body].strip()}\n\n{new}".strip())
         elif new:
-            text = append_to_section(text, (section.title,), new)
+            at, end = same[0].start, same[0].own_end
+            own = append_to_section(text[at:end].rstrip("\n") + "\n", (same[0].title,), new)
+            text = text[:at] + own + "\n" * (end < len(text)) + text[end:]
     return text
+
+
+def _outline(note: Note) -> dict[Section, tuple[str, ...]]:
+    """Each section below the title, with the headings that lead to it."""
+    start, outline = _title_end(note), {}
+    above: list[Section] = []
+    for section in (section for section in read_sections(note.text) if section.start >= start):
+        above = [*(each for each in above if each.end > section.start), section]
+        outline[section] = tuple(heading_key(each.title) for each in above)
+    return outline
 
 
 def without_words(note: Note) -> str:
@@ -274,7 +314,9 @@ def _blocks(text: str) -> Iterator[str]:
 
 
 def _words(block: str) -> str:
-    return one_line(re.sub(f"^{_ITEM}", "", block))
+    """In code, the indentation counts too."""
+    words = re.sub(f"^{_ITEM}", "", block)
+    return words.strip() if fence_spans(block) else one_line(words)
 
 
 def _is_fields(note: Note, block: str) -> bool:
