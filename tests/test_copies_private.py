@@ -26,7 +26,9 @@ def shown(cli, *command, **options):
     return re.findall(f"(?i).{{0,40}}(?:{WORDS}).{{0,40}}", done.stdout + done.stderr)
 
 
-def test_a_commit_leaves_out_the_checkpoints(cli, planted):
+def test_a_commit_leaves_out_the_checkpoints_and_the_tasks_of_no_project(cli, planted):
+    cli("closeout", stdin={"task": "Feed the zebu", "open": ["Buy hay"]})
+    write_files(planted, {"memory/projects/General.md": "---\nprivate: true\n---\n"})
     cli("commit")
     history = cli.git(planted, "log", "--patch")
     assert "Shelves are oak" in history and not re.search(WORDS, history.lower())

@@ -17,6 +17,7 @@ from obsidian_memory.markdown.resolver import Resolver
 from obsidian_memory.markdown.text import decode, is_unicode
 from obsidian_memory.markdown.titles import title_words
 from obsidian_memory.model import view_block
+from obsidian_memory.model.days import read_tasks
 from obsidian_memory.model.reading import Reading
 from obsidian_memory.model.scratch import split_project
 from obsidian_memory.secrets.scan import find_secrets
@@ -165,6 +166,16 @@ def shown_path(path: str, private: Container[str]) -> str:
     return unnamed(path) if path in private and not is_plain else path
 
 
+def _unlinked_projects(path: str, text: str, lines: set[str]) -> Iterator[str]:
+    """The projects that some lines of a file belong to without linking to their pages."""
+    if path in layout.SCRATCH_FILES:
+        yield from (split_project(line.rstrip())[1] for line in lines)
+    elif path.startswith("memory/"):
+        tasks = (task for task in read_tasks(text) if task.stamp and not task.stamp.project)
+        if any(line and line in lines for task in tasks for line in text[task.body : task.end].split("\n")):
+            yield layout.GENERAL_PROJECT
+
+
 def _texts(vault: Vault, scan: Scan) -> Iterator[tuple[str, str]]:
     for path in scan.notes():
         with suppress(OSError):  # What cannot be read is not copied either.
@@ -212,9 +223,8 @@ class PrivateNotes:
         links = (link for link in find_links(text) if lines[link.line - 1] not in public_lines)
         if any(self._resolver.resolve(link.path, path) in self.paths for link in links):
             return True
-        new = [line for line in lines if line not in public_lines]
-        projects = (split_project(line.rstrip())[1].casefold() for line in new if path in layout.SCRATCH_FILES)
-        if not self._projects.isdisjoint(projects):
+        new = {line for line in lines if line not in public_lines}
+        if self._projects and any(name.casefold() in self._projects for name in _unlinked_projects(path, text, new)):
             return True
         return bool(self._titles) and any(map(self._has_title, new))
 

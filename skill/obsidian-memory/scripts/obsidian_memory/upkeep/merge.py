@@ -257,8 +257,9 @@ def with_additions(other: Note, text: str) -> str:
         return [section for section, its in _outline(Note(other.path, text)).items() if its == trail]
 
     sections = _outline(other)
-    if opening := additions(_title_end(other), min((each.start for each in sections), default=len(other.text)), [text]):
-        at = min((section.start for section in _outline(Note(other.path, text))), default=len(text))
+    kept, end = Note(other.path, text), min((section.start for section in sections), default=len(other.text))
+    if opening := additions(_title_end(other), end, [kept.body]):
+        at = min((section.start for section in _outline(kept)), default=len(text))
         text = insert_block(text, at, opening)
     for section, trail in sections.items():
         same = under(trail)
@@ -267,9 +268,9 @@ def with_additions(other: Note, text: str) -> str:
             at = next((parent.end for parent in under(trail[:-1])), len(text))
             text = insert_block(text, at, f"{other.text[section.start : section.body].strip()}\n\n{new}".strip())
         elif new:
-            at, end = same[0].start, same[0].own_end
-            own = append_to_section(text[at:end].rstrip("\n") + "\n", (same[0].title,), new)
-            text = text[:at] + own + "\n" * (end < len(text)) + text[end:]
+            at, end = same[0].start, len(text[: same[0].own_end].rstrip("\n"))
+            own = append_to_section(text[at:end] + "\n", (same[0].title,), new)
+            text = text[:at] + own.rstrip("\n") + (text[end:] or "\n")
     return text
 
 
