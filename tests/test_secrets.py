@@ -78,6 +78,10 @@ args = ['run', '§']
 SECRETS = rows(r"""
 DB_PASSWORD=⟦«pw»⟧
 DB_PASSWORD_PROD=⟦«pw»⟧
+password: ⟦«pw»\&«a3»\_«a2»⟧
+Test account: qa@shop.test / ⟦Walnut«d4»x⟧
+The admin is root@shop.test:⟦Walnut«d4»!⟧ for now
+sqlplus scott/⟦«pw»⟧@orcl
 DB_PASSWORD=⟦sunflower⟧
 DB_PASSWORD=⟦«a6»'«a4»|«a4»⟧ # with signs
 PGPASSWORD=⟦«pw»⟧ psql
@@ -208,6 +212,8 @@ I pasted ⟦MHcC¦AQEEI«b55»⟧, the first row.
 Credentials:↵- staging: ⟦«pw»⟧
 """)
 HARMLESS = rows(r"""
+git@github.com:Acme2026/shop.git and deploy@shop.test:backup2026 and deploy@shop.test:Build42.zip
+Ask mei@shop.test / OPS-1423 or jo@shop.test / Slack
 [[the-build-uses-make-now-«h8»|The build uses make now]]
 The option takes a key value pair for each provider.
 https://api.kiln.test/v3/users/«h32»

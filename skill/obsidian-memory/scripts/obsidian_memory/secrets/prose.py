@@ -67,6 +67,11 @@ _CHINESE_NOUNS = tuple(words("位 秒 天 个 次 加密 签名 算法 哈希 �
 _USE = "use"
 _USES = rb"c(?:onnect|rypt|count|k(?<=unlock))"  # connect, encrypt, account, unlock
 _PLAIN_USER = r"\b (?: admin | root | [\w.+-]+@[\w.-]+ ) \ \Z"  # before a slash it needs no label
+# An e-mail address and its password. A path on a server is in lower case, or has a dot or a slash.
+_AFTER_ADDRESS = r"""
+    @ (?<=\w@) [a-z][\w-]{0,60} (?: \.[a-z]{2,20} ){1,3} `? (?: \ /\  | : )
+    (?= `? [a-z\d]{0,40} [A-Z!\#$%*] ) (?! \S{0,100} [./:@] \w )
+"""
 _SIGN_IN = (b"log", b"logs", b"logged", b"logging", b"sign", b"signs", b"signed", b"signing", b"ssh")
 
 # A word with a digit, a sign or a jumble of cases, or a number that a verb follows. One can begin after a slash.
@@ -250,6 +255,11 @@ def used_passwords(view: View) -> Iterator[Span]:
     for at in view.search_all(b"/(?<= /) "):
         if user := compiled(_PLAIN_USER).search(view.text, max(0, at - 60), at):
             yield from nearby_values(view, user.start(), user.start(), _USE)
+    for at in view.find_all(b"@"):
+        if pair := compiled(_AFTER_ADDRESS).match(view.text, at):
+            value = read_value(view.text, pair.end())
+            if evidence.is_made_up(value.text) and is_secret(PASSWORD, value.text):
+                yield value.start, value.end, PASSWORD
     for at in view.search_all(_USES):
         end = view.word_end(at)
         is_verb = end - at <= len("connecting") and not view.folded.endswith(b"tion", at, end)

@@ -163,7 +163,8 @@ def url_passwords(view: View) -> Iterator[Span]:
             secret = value != info["user"] and is_secret(PASSWORD, value, literal=True)
             secret = secret and ("/" not in value or "." not in value)
         else:
-            secret = evidence.is_password(value) and is_secret(PASSWORD, value) and _is_server(view, at + 1)
+            is_login = "thin:" in lead or _is_server(view, at + 1)
+            secret = is_login and evidence.is_password(value) and is_secret(PASSWORD, value)
         if secret:
             yield at - len(value), at, "url-password"
 

@@ -67,7 +67,8 @@ _LONGEST = 300  # enough to judge by; a longer value is read to its end only onc
 _CLOSERS = {"“": "”", "‘": "’", "「": "」", "【": "】"}  # any other quote closes itself
 _OPENER = r"""[bruN@]? (?: ["']{2} (?=["']\w) )? ( \\" | ["'] ) | ( [`“‘「【] | \*\*(?=\w) | &quot; )"""
 _BARE = r"""[!\#-&(-\[\]-_a-{}~…]*"""  # printable, but for quotes, the backslash and the bar
-_INNER_SIGNS = r"""(?: (?: ['"|] | \\(?![nrt]) ) [A-Za-z0-9] [\w!\#$%&*+@^~-]* )*"""
+# A backslash before a sign is the escape of a shell, or of a Markdown formatter.
+_INNER_SIGNS = r"""(?: (?: (?: ['"|] | \\(?![nrt]) ) [A-Za-z0-9] | \\[!\#$&*_~] ) [\w!\#$%&*+@^~-]* )*"""
 _EMPHASIS_END = r"(?: ~~ | (?<=[.,;)]) (?: == | _ | \*\*? ) ) \Z"
 _NEXT_FIELD = r"[&;,] [A-Za-z_][\w.-]+ = | </ | /> | <br"
 
