@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import read, write_files
+from support import TODAY, read, write_files
 
 from obsidian_memory.markdown.note import Note
 from obsidian_memory.model.reading import words_key
@@ -124,3 +124,18 @@ def test_the_profile_as_people_lay_it_out(cli, vault):
         "- Billing: You must not touch its tables",
         "- Use pnpm",
     }
+
+
+@pytest.mark.parametrize("template", ["%%\n## Prompts\n%%\n", "<!--\n## Prompts\n-->\n", "%% draft\n", "<!-- todo\n"])
+def test_a_comment_in_the_daily_note_swallows_nothing_that_we_add(cli, vault, template):
+    day = write_files(vault, {f"memory/{TODAY}.md": f"# Today\n\n{template}"}) / f"memory/{TODAY}.md"
+    cli("closeout", stdin={"task": "Stock up", "facts": ["The kiln is electric"]})
+    cli("remember", "Glazes come from Porto")
+    assert read(day).startswith(f"# Today\n\n{template}")
+    assert len(cli.json("recall", "--type", "fact")["hits"]) == 2
+
+
+def test_a_task_that_is_commented_out_is_not_read(cli, vault):
+    day = DAY + "\n%%\n## Paint the shed\n\n- [ ] Buy paint\n- *Recorded at 15:00 for [[shop]]*\n%%\n"
+    write_files(vault, {**OTHERS, "memory/2031-04-01.md": day})
+    assert [hit["title"] for hit in cli.json("recall", "--type", "loop")["hits"]] == ["Order new shelves"]

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from obsidian_memory.markdown.code_fences import CODE_SPAN, blank_fences
+from obsidian_memory.markdown.code_fences import CODE_SPAN, blank, blank_fences
 from obsidian_memory.markdown.properties import Properties
 from obsidian_memory.markdown.text import heading_text
 
 _HEADING = r" {0,3}(#{1,6})(?:[ \t]+|$).*"
 _BULLET = r"([ \t]*)(?:[-*+•]|\d{1,9}[.)])(?:[ \t]+|$)(?:\[(.)\](?:[ \t]+|$))?"
-_COMMENT = r"(?ms)^[ \t]*(?:[-*+] )?<!--.*?(?:-->|\Z)|^%%.*?(?:%%|\Z)"
+_COMMENT = r"(?s)\n(?:[ \t]*(?:[-*+] )?<!--.*?(?:-->|(\Z))|%%.*?(?:%%|(\Z)))"
 _INLINE_COMMENT = rf"{CODE_SPAN}|\\.|( ?(?:%%.{{0,1000}}?%%|<!--.{{0,1000}}?-->))"
 BLOCK_ID = r" \^[A-Za-z0-9-]+$"
 
@@ -42,12 +42,24 @@ class Item:
         self.end = end
 
 
+def blank_hidden(text: str) -> str:
+    """With fenced code and the comments that start a line turned to spaces. Offsets and lines stay.
+
+    A comment that is never closed hides nothing, or it would swallow all that we add below it.
+    """
+    text = blank_fences(text)
+    if "<!--" not in text and "%%" not in text:
+        return text
+    comments = re.finditer(_COMMENT, "\n" + text)
+    return blank(text, [(found.start(), found.end() - 1) for found in comments if not found.lastindex])
+
+
 def read_sections(text: str) -> list[Section]:
     offset = Properties(text).end
     sections: list[Section] = []
     unclosed: list[Section] = []
     line, counted_to = 1, 0
-    for found in re.finditer(f"(?m)\n{_HEADING}", "\n" + blank_fences(text[offset:])):
+    for found in re.finditer(f"(?m)\n{_HEADING}", "\n" + blank_hidden(text[offset:])):
         start, stop = offset + found.start(), offset + found.end() - 1
         line += text.count("\n", counted_to, start)
         counted_to = start
@@ -80,9 +92,7 @@ def find_section(text: str, names: Iterable[str]) -> Section | None:
 def read_items(text: str, start: int = 0, end: int | None = None) -> list[Item]:
     """The items between two offsets. Headings, quotes, comments, rules and fenced code are not items."""
     span = text[start:end]
-    visible = blank_fences(span).replace("\xa0", " ")  # Pasted text often has no-break spaces.
-    if "<!--" in visible or "%%" in visible:
-        visible = re.sub(_COMMENT, lambda found: re.sub(".", " ", found[0]), visible)
+    visible = blank_hidden(span).replace("\xa0", " ")  # Pasted text often has no-break spaces.
     bullet = re.compile(_BULLET)
     items: list[Item] = []
     parts: list[list[str]] = []

@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 from itertools import chain, count
 
-from obsidian_memory.markdown.code_fences import blank_fences
 from obsidian_memory.markdown.note import as_typed, named_note, stem, unescape
-from obsidian_memory.markdown.sections import append_block, heading_key, read_sections
+from obsidian_memory.markdown.sections import append_block, blank_hidden, heading_key, read_sections
 from obsidian_memory.markdown.wording import LANGUAGES, spellings, word
 
 _SLUG_WORDS, _SLUG_BYTES = 6, 48
@@ -124,7 +123,7 @@ class Task:
 
 def read_tasks(text: str) -> list[Task]:
     footer = re.compile(_FOOTER)
-    visible = blank_fences(text)
+    visible = blank_hidden(text)
     tasks = []
     # A git join in format 1 could leave a task's later lines below another task. Their block id tells whose they are.
     headings: dict[str, str] = {}
