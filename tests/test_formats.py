@@ -145,7 +145,8 @@ def test_b23_any_text_gives_a_coherent_vault(cli, vault, seed):
             "open": [words()],
             "state": words(),
         }
-        if requests:
+        if number % 2:
+            request.update(project=requests[-1]["project"], state=requests[-1]["state"])
             request["decisions"][0]["supersedes"] = requests[-1]["decisions"][0]["title"]
         requests.append(request)
         cli("closeout", stdin=request)
