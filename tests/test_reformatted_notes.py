@@ -139,3 +139,21 @@ def test_a_task_that_is_commented_out_is_not_read(cli, vault):
     day = DAY + "\n%%\n## Paint the shed\n\n- [ ] Buy paint\n- *Recorded at 15:00 for [[shop]]*\n%%\n"
     write_files(vault, {**OTHERS, "memory/2031-04-01.md": day})
     assert [hit["title"] for hit in cli.json("recall", "--type", "loop")["hits"]] == ["Order new shelves"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "a <div> with List<String> and <!-- build:js -->",
+        "2**n + 3**m, rows[i](x), a[b[0]] and f(**kwargs)",
+        "src/**/*.ts or test/**/*.ts if [[ -f x ]]",
+    ],
+)
+def test_an_agent_gets_words_as_they_were_typed(cli, vault, words):
+    rule, why = f"The basket widget takes {words}", f"Because of {words}"
+    decision = {"title": "Render the invoice footer early", "why": why}
+    cli("closeout", stdin={"facts": [{"kind": "fact", "text": rule}], "decisions": [decision]})
+    for question, typed in (("what the basket widget takes", rule), ("render the invoice footer early", why)):
+        assert typed in cli("recall", question).stdout
+        event = {"session_id": question, "cwd": str(cli.home), "prompt": f"Change {question}"}
+        assert typed in cli("hook", "UserPromptSubmit", stdin=event).stdout

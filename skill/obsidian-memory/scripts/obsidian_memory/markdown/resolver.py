@@ -48,11 +48,6 @@ class Resolver:
                 return found
         return None
 
-    def has_name(self, link_path: str) -> bool:
-        """Whether a link can lead anywhere, from any note."""
-        name = fold(link_path.rpartition("/")[2])
-        return name in self._by_name or name + ".md" in self._by_name
-
     def shortest(self, path: str) -> str:
         """How Obsidian would write a link to this file: the bare name if no other file has it, else the path."""
         name = path.rpartition("/")[2]

@@ -7,6 +7,7 @@ import re
 from obsidian_memory.index.store import Part
 from obsidian_memory.index.terms import Stemmer, spaced, unspaced
 from obsidian_memory.markdown.note import as_typed
+from obsidian_memory.markdown.text import one_line
 from obsidian_memory.search.question import WeightedTerm
 from obsidian_memory.vault import layout
 
@@ -22,19 +23,22 @@ _DECISION_HEADING = r"(?im)^#{2,4} +[\d. *]*(?:the )?(?:decision(?: outcome)?|å†
 _WRAPPED_LINE = 50
 _BLOCK_START = r"[-*+] |[#|]|\d+[.)] "
 _STEP = r"[ \t]*(\d{1,3})[.)] "
-# What is no text in the rendered note. Code comes first, and is kept: the same marks are text there.
+# What is no text in the rendered note. Code and escapes come first, and are kept: those marks are text.
 _HIDDEN = (
-    r"(?ms)(^[ \t]*(```|~~~).*?(?:^[ \t]*\2|\Z)|`[^`\n]+`)|<!--.*?(?:-->|\Z)|%%.*?%%|^%%.*"
+    r"(?ms)(^[ \t]*(```|~~~).*?(?:^[ \t]*\2|\Z)|`[^`\n]+`|\\[<`])|<!--.*?(?:-->|\Z)|%%.*?%%|^%%.*"
     r"|</?(?:div|span|img|br|p|font)\b[^<>]*>"
     r"|!\[[^\]\n]{0,200}\]\([^)\n]{0,2000}\)|!\[\[[^\]\n]{1,200}\.(?:base|png|jpe?g|gif|webp|svg)\b[^\]\n]{0,200}\]\]"
     # Logseq hides its own properties. Others that are spelt this way are Dataview's, and say something.
     r"|^[ \t]*(?:id:: [0-9a-f-]{36}|(?:collapsed|heading|background-color|(?:logseq\.|card-|query-)[\w.-]+):: [^\n]*)$"
 )
-# Markup costs tokens and tells a model nothing: link targets, fences, block ids and bold. Code is kept whole.
+_LITERAL = r"(?m)(^```.*\n(?s:.*?)^```|`[^`\n]+`|\\.)"
+# Markup costs tokens and tells a model nothing: link targets, block ids and bold. But 2**n and rows[i](x) are none.
 _MARKUP = (
-    r"(?m)^```.*\n((?s:.*?))^```|(`[^`\n]+`)|(?<!!)\[([^\[\]\n]*)\]\([^)\n]*\)"
-    r"|\[\[(?:[^\]|\n]*\|)?([^\]\n]*)\]\]|^```.*| \^[a-z0-9-]+$|\*\*(?=\S)([^*\n]+)\*\*"
+    rf"{_LITERAL}| \^[a-z0-9-]+$|(?<![A-Za-z0-9!*\])])(?:\[([^\[\]\n]*)\]\([^)\n]*\)"
+    r"|\*\*(?=[^\s/])([^*\n]+)(?<![\s/])\*\*(?!\.\w))|(?<![A-Za-z0-9])\[\[(?! )(?:[^\]|\n]*\|)?([^\]\n]*)\]\]"
 )
+_HEADING_LINE = rf"{_LITERAL}|^#+ (.+)\s+(?:- )?|\A\s*- "
+_OUTLINE = rf"{_LITERAL}|^(#+ .*|[-*] )"
 # The properties that we write ourselves. They are searched, but answer nothing.
 _BOOKKEEPING = ("files: ", "project: ", "source: ", "supersedes: ", "tags: ")
 # The title is shown anyway, so its words say little about which lines to add.
@@ -43,10 +47,10 @@ _NEXT_PIECE_WORTH = 0.4
 
 
 class Excerpt:
-    """`text` is as in the note, but for what is hidden there. `section` is the heading above it, or ""."""
+    """`markdown` is as in the note, but for what is hidden there. `section` is the heading above it, or ""."""
 
-    def __init__(self, text: str, line: int, section: str) -> None:
-        self.text = as_typed(unspaced(text))
+    def __init__(self, markdown: str, line: int, section: str) -> None:
+        self.markdown = unspaced(markdown)
         self.line = line
         self.section = section
 
@@ -59,9 +63,19 @@ def visible(text: str) -> str:
 
 
 def plain(markdown: str) -> str:
-    """An excerpt without markup, and each heading before the line that follows it."""
-    text = re.sub(_MARKUP, lambda found: "".join(filter(None, found.groups())), markdown)
-    return re.sub(r"(?m)^#+ (.+)\s+(?:- )?", r"\1: ", text).strip().removeprefix("- ")
+    """An excerpt as it was typed, without markup, and each heading before the line that follows it."""
+    return _words(re.sub(_HEADING_LINE, lambda found: found[1] or (f"{found[2]}: " if found[2] else ""), markdown))
+
+
+def plain_line(markdown: str) -> str:
+    """The same on one line, with no heading, bullet or hidden text."""
+    return one_line(_words(re.sub(_OUTLINE, r"\1", visible(markdown))))
+
+
+def _words(markdown: str) -> str:
+    # Escapes go last, or what they protect would pass for markup.
+    text = as_typed(re.sub(_MARKUP, lambda found: "".join(filter(None, found.groups())), markdown))
+    return (re.sub(r"(?m)^```[^`\n]*$", "", text) if "```" in text else text).strip()
 
 
 def excerpt(part: Part, wanted: list[WeightedTerm], stemmer: Stemmer) -> Excerpt:
@@ -93,7 +107,7 @@ def excerpt(part: Part, wanted: list[WeightedTerm], stemmer: Stemmer) -> Excerpt
     if not asked:
         return shown
     lines = "\n".join(asked)[:MAX_CHARACTERS]
-    return Excerpt(f"{lines}\n{shown.text}" if count else lines, 1, "")
+    return Excerpt(f"{lines}\n{shown.markdown}" if count else lines, 1, "")
 
 
 class _Body:
@@ -134,7 +148,7 @@ class _Body:
             return self._from(first, MAX_CHARACTERS)
         decided, asked = self._from(first, MAX_CHARACTERS // 3), self._from(start, 2 * MAX_CHARACTERS // 3)
         section = f"{asked.section}: " if asked.section not in ("", decided.section) else ""
-        return Excerpt(f"{decided.text}\n{CUT} {section}{asked.text}", decided.line, decided.section)
+        return Excerpt(f"{decided.markdown}\n{CUT} {section}{asked.markdown}", decided.line, decided.section)
 
     def _sentence_start(self, best: int) -> int:
         """Pieces end with their line. In hard-wrapped prose, the sentence began in an earlier one."""

@@ -72,10 +72,14 @@ class Hit:
         self.score = candidate.score
         self.coverage = candidate.coverage
         self.section = "" if part.is_line else shown.section
-        self.excerpt = as_typed(visible(part.text)) if part.is_line and len(part.text) <= _WHOLE_LINE else shown.text
+        self.markdown = visible(part.text) if part.is_line and len(part.text) <= _WHOLE_LINE else shown.markdown
         self.fix = _fix(part) if part.type == "bug" else ""
         self.age_days: int | None = None
         self.missing_files: list[str] = []
+
+    @property
+    def excerpt(self) -> str:
+        return as_typed(self.markdown)
 
 
 # Documents of the repository, each with the records that replace it.
@@ -253,7 +257,7 @@ class _Search:
         led_to = [
             f"{word(label, 'en')} {note.title}" for label, note in standing.mentioned(part) if standing.is_current(note)
         ]
-        hit.excerpt = "\n".join([hit.excerpt] * (hit.excerpt != hit.title or not led_to) + led_to)
+        hit.markdown = "\n".join([hit.markdown] * (hit.excerpt != hit.title or not led_to) + led_to)
         return hit
 
     def _missing_files(self, part: Part) -> list[str]:

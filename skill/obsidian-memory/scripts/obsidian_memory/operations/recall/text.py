@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from obsidian_memory.markdown.note import as_typed, stem
+from obsidian_memory.markdown.note import stem
 from obsidian_memory.markdown.text import counted, shorten
 from obsidian_memory.markdown.wording import spellings
 from obsidian_memory.model.standing import NOT_CURRENT
@@ -66,7 +66,7 @@ def _blocks(hits: list[Hit], characters: int, name_vaults: bool) -> list[str]:
         lines, bodies = [*vault, _heading(hit)], _bodies(hit)
         if _is_listed(hit):
             kind = f"{hit.kind}: " if hit.kind else ""
-            lines[-1], bodies = f"{hit.path}:{hit.line} {kind}{shorten(plain(hit.excerpt), _FIRST_EXCERPT)}", []
+            lines[-1], bodies = f"{hit.path}:{hit.line} {kind}{shorten(plain(hit.markdown), _FIRST_EXCERPT)}", []
         share = (room - len("\n".join(lines)) - 1) // max(1, len(bodies)) - 3
         if share < (_SHORTEST_EXCERPT if bodies else 0):
             break
@@ -128,9 +128,9 @@ def _names(paths: list[str]) -> str:
 
 def _bodies(hit: Hit) -> list[str]:
     """The excerpt, and a bug's fix on a line of its own, where no cut can lose it."""
-    text = f"{hit.section}: {hit.excerpt}" if hit.section else hit.excerpt
+    text = f"{hit.section}: {hit.markdown}" if hit.section else hit.markdown
     if not hit.fix:
         return [] if hit.excerpt == hit.title and not hit.record.is_line else [plain(text)]
     for heading in spellings("fix"):
         text = "" if hit.section == heading else text.partition(f"## {heading}\n")[0]
-    return [*filter(None, [plain(text)]), f"Fix: {plain(as_typed(hit.fix))}"]
+    return [*filter(None, [plain(text)]), f"Fix: {plain(hit.fix)}"]

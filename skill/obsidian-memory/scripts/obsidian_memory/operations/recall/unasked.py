@@ -21,7 +21,7 @@ from obsidian_memory.markdown.text import shorten
 from obsidian_memory.markdown.wording import spellings
 from obsidian_memory.model.records import RULE_KINDS
 from obsidian_memory.operations.agent_text import fence
-from obsidian_memory.search.excerpts import visible
+from obsidian_memory.search.excerpts import plain_line, visible
 from obsidian_memory.search.lookup import file_key
 from obsidian_memory.search.orders import NEED, Touch, prior_measures, touches, weigh
 from obsidian_memory.search.triggers import (
@@ -77,11 +77,6 @@ _SECTIONS = {
     "Cause": spellings("cause"),
 }
 _ADDITION = r"\n(?=\*\*\d{4}-\d\d-\d\d:)"
-# Markup costs tokens and tells a model nothing. In code the same marks are text, and are kept.
-_MARKUP = (
-    r"(?ms)^```[^\n]*\n(.*?)^```|(`[^`\n]+`)"
-    r"|\[\[(?:[^\]|\n]*\|)?|\]\]|!?\[(?=[^\]\n]*\]\()|\]\([^)\n]*\)| \^[a-z0-9-]+$|\*\*|^#+ [^\n]*|^[-*] "
-)
 
 
 class Offer:
@@ -432,7 +427,7 @@ class Message:
         self._lines[-1] += f" (on branch {shorten(part.branch, _TITLE)})" * offer.is_other_branch
         if reason_length and not part.is_line:
             reasons = [*_reasons(part, self._words), *[f"Rejected: {offer.option}"] * bool(offer.option)]
-            self._lines += [f"  {shorten(_plain(reason), reason_length)}" for reason in reasons]
+            self._lines += [f"  {shorten(plain_line(reason), reason_length)}" for reason in reasons]
 
 
 def _is_commit(offer: Offer) -> bool:
@@ -447,7 +442,7 @@ def _distinct(offers: Sequence[Offer]) -> list[Offer]:
 
 
 def _headline(part: Part) -> str:
-    title = _plain(part.title) if part.is_line else part.title
+    title = plain_line(part.text) if part.is_line else part.title
     if part.type == "commit":
         return f"commit {part.shown_path} {shorten(title, _TITLE)} ({part.date})"
     if part.is_line or part.is_log:
@@ -462,7 +457,7 @@ def _reasons(part: Part, words: set[str]) -> list[str]:
     """A bug's cause and fix or a decision's grounds, and any update. Else the passage nearest the prompt."""
     text = visible(part.text)
     bodies = [(s.title, text[s.body : s.end].strip()) for s in read_sections(text) if s.level > 1]
-    bodies = [(title, body) for title, body in bodies if _plain(body)]
+    bodies = [(title, body) for title, body in bodies if plain_line(body)]
     updates = [f"{title}:\n{body}" for title, body in bodies if title.startswith(spellings("update"))][-1:]
     for label, headings in _SECTIONS.items():
         for body in (body for title, body in bodies if heading_key(title) in map(heading_key, headings)):
@@ -475,12 +470,8 @@ def _reasons(part: Part, words: set[str]) -> list[str]:
             ]
             reason = f"{label}:\n{last}\nBefore:\n{earlier}" if earlier else f"{label}:\n{body}"
             return [*causes[:1], reason, *updates]
-    passages = [passage for block in re.split(r"\n\n|\n(?=[-*] )", text) if (passage := _plain(block))]
-    passages = [passage for passage in passages if passage != part.title]
+    said = {block: plain_line(block) for block in re.split(r"\n\n|\n(?=[-*] )", text)}
+    passages = [block for block in said if said[block] not in ("", part.title)]
     if part.type != "commit":
-        passages.sort(key=lambda passage: -sum(word in passage.lower() for word in words))
+        passages.sort(key=lambda passage: -sum(word in said[passage].lower() for word in words))
     return passages[:1] + updates
-
-
-def _plain(markdown: str) -> str:
-    return " ".join(re.sub(_MARKUP, r"\1\2", visible(markdown)).split())
