@@ -460,7 +460,11 @@ def test_the_stored_standing_is_what_judging_afresh_gives(cli, vault, seed):
             partial(
                 write_files, vault, {"memory/notes/Old.md": f"---\nrevisit_after: {day}\n---\n- [rule|0.8] Rinse\n"}
             ),
-            partial(write_files, vault, {"memory/notes/New.md": chance.choice(["---\nsupersedes: Old\n---\n", "Hi"])}),
+            partial(
+                write_files,
+                vault,
+                {"memory/notes/New.md": f"---\nsupersedes: {chance.choice(['Old', 'pots', 'Hi'])}\n---\n"},
+            ),
         ]
         with suppress(Failure):
             chance.choice(steps)()

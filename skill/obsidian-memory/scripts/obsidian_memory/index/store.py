@@ -55,7 +55,7 @@ SCHEMA = [
     "CREATE INDEX parts_by_date ON parts (date)",
     "CREATE INDEX parts_by_type ON parts (type, project_key, at)",
     "CREATE INDEX parts_by_key ON parts (key)",
-    "CREATE INDEX lines_by_claim ON parts (claim, note_type) WHERE claim != ''",
+    "CREATE INDEX lines_by_claim ON parts (claim, note_type, name) WHERE claim != ''",
     """CREATE INDEX lines_that_hold ON parts (type, project_key, at, path, line, holds_until, kind, importance)
        WHERE holds_until != '' """,
     "CREATE INDEX fact_terms ON parts (at, project, terms) WHERE terms != ''",

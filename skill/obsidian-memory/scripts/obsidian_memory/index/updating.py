@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sqlite3
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from functools import partial
@@ -14,6 +13,7 @@ from obsidian_memory.index.writing import Writer
 from obsidian_memory.markdown.note import Note
 from obsidian_memory.markdown.text import is_unicode
 from obsidian_memory.model.reading import EVERY_LINE, changed_lines
+from obsidian_memory.model.records import SUPERSEDES
 from obsidian_memory.progress import progress
 from obsidian_memory.secrets.scan import mask
 from obsidian_memory.vault import layout
@@ -21,9 +21,11 @@ from obsidian_memory.vault.forked import Forked
 from obsidian_memory.vault.scan import Scan
 from obsidian_memory.vault.vault import Vault, read_within_limit
 
+_FOR_EVER = "~"
+
 
 def update(
-    db: sqlite3.Connection,
+    db: Connection,
     vault: Vault,
     scan: Scan,
     changed: list[str],
@@ -76,10 +78,7 @@ def update(
     return unreadable
 
 
-_FOR_EVER = "~"
-
-
-def _edited_lines(db: sqlite3.Connection, path: str, text: str | None) -> tuple[range, range] | None:
+def _edited_lines(db: Connection, path: str, text: str | None) -> tuple[range, range] | None:
     """Of a day that we add to: the only lines that need reading again, as they were and as they are."""
     query = "SELECT text FROM notes JOIN sources USING (id) WHERE path = ? AND type = 'day' AND is_entry"
     old = db.execute(query, (path,)).fetchone()
@@ -104,12 +103,15 @@ def _judge_again(db: Connection, touched: set[str], is_privacy_new: bool) -> Non
     """Store each fact's and loop's standing, so that the brief and the views need not judge thousands anew.
 
     `touched` are the keys of the lines and claims that came or went.
-    A day's line depends only on the lines and claims with its key, and on whether its project is private.
-    The few lines in other notes fall with their note, which any link may decide, so they are always judged again.
+    A line depends on the lines and claims with its key, on whether its project is private, and on its note.
+    A day is never superseded, and a project's page or MEMORY.md, which may be long, only by its name.
+    The few lines in other notes, which any link or title may retire, are always judged again.
     """
-    others = "SELECT claim FROM parts WHERE claim != '' AND (? OR note_type != 'day')"
+    named = touched.union(key for (key,) in db.execute("SELECT key FROM claims WHERE verb = ?", (SUPERSEDES,)))
+    query = "SELECT claim, name, note_type IN ('project', 'profile') FROM parts WHERE claim != ''"
+    others = db.execute(f"{query} AND (? OR note_type != 'day')", (is_privacy_new,))
     catalog = Catalog(db, today="")
-    for key in touched.union(key for (key,) in db.execute(others, (is_privacy_new,))):
+    for key in touched.union(key for key, name, is_page in others if is_privacy_new or not is_page or name in named):
         # A rule does not give way to an observation in the same words, nor a weighed fact to a line of MEMORY.md.
         groups: dict[object, list[Part]] = {}
         for line in catalog.where("claim = ? AND claim != ''", key):
