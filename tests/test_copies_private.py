@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import read, write_files
+from support import TODAY, read, write_files
 
 WORDS = "zebu|quokka"
 
@@ -34,6 +34,20 @@ def test_a_commit_leaves_out_the_checkpoints_and_the_tasks_of_no_project(cli, pl
     assert "Shelves are oak" in history and not re.search(WORDS, history.lower())
 
 
+def test_a_commit_leaves_out_what_editors_and_sync_make_of_a_private_note(cli, planted):
+    copies = [
+        "Zebu diary.md~",
+        "Zebu diary.md.bak",
+        "#Zebu diary.md#",
+        "Zebu diary (conflicted copy).md",
+        ".old/Zebu.md",
+    ]
+    write_files(planted / "memory/notes", dict.fromkeys(copies, "---\nprivate: true\n---\nQuokka"))
+    write_files(planted, {"memory/notes/.Zebu diary.md.swp": b"\0Quokka"})
+    assert shown(cli, "commit") == []
+    assert "zebu" not in cli.git(planted, "ls-files").lower()
+
+
 def test_the_vault_that_holds_a_mirror_does_not_recall_them(cli, planted):
     host = write_files(cli.base / "personal", {".obsidian/app.json": "{}"})
     mirror = ("export", "--mirror", host / "Copy")
@@ -56,6 +70,16 @@ def test_an_import_neither_shows_nor_names_them(cli, planted):
     assert "Wren" in read(new / "memory/notes/Zebu diary.md")
     cli("export", "--workspace", write_files(cli.base / "other", {"MEMORY.md": "x"}), "--output", backup)
     assert shown(cli, *restore, "--clean", "--dry-run") == shown(cli, *restore, "--clean") == []
+
+
+def test_doctor_quotes_nothing_of_a_private_projects_task_in_a_day(cli, vault):
+    cli("closeout", stdin={"task": "Sell", "project": "merger", "changed": ["One"]})
+    cli("closeout", stdin={"task": "Count", "project": "shop", "changed": ["Two"]})
+    day = vault / f"memory/{TODAY}.md"
+    day.write_bytes(read(day).replace("One", "[[Quokka plan]]").replace("Two", "[[Oak plan]]").encode())
+    write_files(vault, {"memory/projects/merger.md": "---\nprivate: true\n---\n"})
+    found = cli.json("doctor", "--rule", "broken-link", code=1)["findings"]
+    assert [each["message"] for each in found] == ["in a private task", "Oak plan: no such file"]
 
 
 def test_checks_and_erasing_do_not_name_them(cli, planted):

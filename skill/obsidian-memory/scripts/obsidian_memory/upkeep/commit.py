@@ -163,6 +163,8 @@ class Committer:
     def _reason_to_skip(self, change: _Change) -> str:
         if "D" in change.status:
             return "in iCloud, not on this disk" if self.vault.is_in_icloud(change.path) else ""
+        if self._private.are_shown_by(change.path, ""):  # First, since the other reasons come with its name.
+            return PRIVATE
         if is_litter(change.path) or layout.placeholder_original(change.path):
             return "a system file"
         file = self.vault.file(change.path)

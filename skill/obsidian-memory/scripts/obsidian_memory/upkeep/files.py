@@ -213,9 +213,11 @@ class PrivateNotes:
 
     def are_shown_by(self, path: str, text: str, public_lines: Container[str] = ()) -> bool:
         """Whether a file is private, belongs to a private note, or repeats one outside the lines that are public."""
+        if "/." in path and path.lower().endswith(".md") and Note(path, text).private:
+            return True  # No scan goes there.
         if not self.paths:
             return False
-        if path in self.paths or path in self._attachments:
+        if self._has(path) or path in self._attachments:
             return True
         if view_block.PAGE_MARK in text or (view_block.START in text and layout.is_generated(path)):
             return True  # A view may be older than the note's privacy, and need not say where its words are from.
@@ -227,6 +229,10 @@ class PrivateNotes:
         if self._projects and any(name.casefold() in self._projects for name in _unlinked_projects(path, text, new)):
             return True
         return bool(self._titles) and any(map(self._has_title, new))
+
+    def _has(self, path: str) -> bool:
+        """An editor's backup or swap file, such as `Diary.md~` or `.Diary.md.swp`, holds the note's words too."""
+        return path in self.paths or re.sub(r"(?i)(?<=/)[.#]*([^/]+\.md)[.#~][^/]*$", r"\1", path) in self.paths
 
     def _has_title(self, line: str) -> bool:
         words = title_words(line)

@@ -96,6 +96,7 @@ def find_problems(
 def findings_in(store: Store, known: Sequence[Finding] = ()) -> list[Finding]:
     by_rule: dict[str, list[Finding]] = {rule: [] for rule in RULES}
     private = store.catalog.private_paths()
+    has_private_project = any(path.startswith(layout.PROJECTS) for path in private)
     for finding in chain(known, *(check(store) for check in _CHECKS)):
         if finding.path in store.copies and finding.rule not in ("secret", "conflict-copy"):
             continue
@@ -104,7 +105,7 @@ def findings_in(store: Store, known: Sequence[Finding] = ()) -> list[Finding]:
         if finding.path in private:  # Its name is its title.
             message = "a sync conflict copy" if finding.rule == "conflict-copy" else finding.message
             finding = Finding(finding.rule, unnamed(finding.path), finding.line, "", message)
-        elif private and _is_in_private_task(store, finding):
+        elif private and _is_in_private_task(store, finding, has_private_project):
             path = unnamed(finding.path) if layout.is_task_file(finding.path) else finding.path
             finding = Finding(finding.rule, path, finding.line, "", "in a private task")
         if store.scan.withheld:  # Notes are masked before they are read, but a file's name can hold a secret too.
@@ -116,12 +117,12 @@ def findings_in(store: Store, known: Sequence[Finding] = ()) -> list[Finding]:
     return [finding for group in by_rule.values() for finding, _ in groupby(sorted(group))]
 
 
-def _is_in_private_task(store: Store, finding: Finding) -> bool:
-    """A day is not private itself, but its tasks of a private project are."""
-    if not finding.path.startswith("memory/") or not stem(finding.path)[:4].isdigit():
+def _is_in_private_task(store: Store, finding: Finding, has_private_project: bool) -> bool:
+    """A day is not private itself, but its tasks of a private project are. A task's own file may be named by a note."""
+    is_task = layout.is_task_file(finding.path)
+    if not is_task and not (has_private_project and finding.path.startswith("memory/2")):
         return False
-    records = store.records_in(finding.path)
-    before = [record for record in records if record.line <= finding.line or layout.is_task_file(finding.path)]
+    before = [record for record in store.records_in(finding.path) if is_task or record.line <= finding.line]
     last = max(before, key=lambda record: record.line, default=None)
     return last is not None and store.catalog.standing.is_private(last)
 

@@ -192,8 +192,9 @@ class Store:
     def _unstored_links(self) -> Iterator[CheckedLink]:
         """Nothing of a private note may be stored, and the index does not follow canvases."""
         for path in self.catalog.private_paths():
-            if not layout.is_unreviewed(path) and (note := self.note(path)):
-                yield from checked_links(path, blank_block(note.text))
+            if not layout.is_unreviewed(path):
+                with suppress(OSError):  # Its links are never shown, so it needs no masking.
+                    yield from checked_links(path, blank_block(read_within_limit(self.vault.file(path))))
         for path in self.scan.others:
             if path.endswith(".canvas"):
                 with suppress(OSError):
