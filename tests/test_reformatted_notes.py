@@ -157,3 +157,14 @@ def test_an_agent_gets_words_as_they_were_typed(cli, vault, words):
         assert typed in cli("recall", question).stdout
         event = {"session_id": question, "cwd": str(cli.home), "prompt": f"Change {question}"}
         assert typed in cli("hook", "UserPromptSubmit", stdin=event).stdout
+
+
+def test_a_link_added_to_a_task_s_fact_does_not_move_it_to_another_project(cli, vault):
+    write_files(vault, {**OTHERS, "memory/2031-04-01.md": DAY.replace("0.7)", "0.7) [[Networking]]")})
+    assert "- Staging listens on port 6544\n" in cli("brief", "--project", "shop").stdout
+
+
+@pytest.mark.parametrize("typed", ["app/cart.py, app/mail.py", '"`app/mail.py`"', '["[mail](app/mail.py)"]'])
+def test_a_cited_file_as_people_type_it(cli, vault, typed):
+    write_files(vault, {"memory/decisions/Outbox.md": f"---\nfiles: {typed}\n---\nIt commits with the order.\n"})
+    assert [hit["title"] for hit in cli.json("recall", "--file", "app/mail.py")["hits"]] == ["Outbox"]

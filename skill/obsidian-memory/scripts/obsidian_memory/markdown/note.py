@@ -126,7 +126,10 @@ class Note:
 
     @property
     def files(self) -> list[str]:
-        return self.list_field("files")
+        """Without the marks of code or of a link. Obsidian's editor keeps "a.py, b.py" as one text."""
+        typed = self.fields.get("files", "")
+        names = typed.split(", ") if isinstance(typed, str) else typed
+        return [file for name in names if (file := named_note(name).strip("`"))]
 
     @property
     def tags(self) -> list[str]:

@@ -192,7 +192,8 @@ class Reading:
     def _add_fact(self, fact: Fact, around: Stamp, heading: str, **values: object) -> Stamp:
         self._take(fact.line, fact.last_line)
         own = read_trailer(fact.trailer)
-        stamp = own if own.time else Stamp(own.project or around.project, around.time, around.branch, around.commit)
+        # In a task, a link after a fact is one that someone added, and not its project.
+        stamp = own if own.time else around if around.time else Stamp(own.project or around.project)
         everywhere = {"project": ""} if fact.kind == "preference" else {}
         more = {"kind": fact.kind, "importance": fact.importance, **everywhere, **values}
         self._add_line("fact", fact.text, fact.line, stamp, heading, **more)

@@ -34,8 +34,8 @@ _HIDDEN = (
 _LITERAL = r"(?m)(^```.*\n(?s:.*?)^```|`[^`\n]+`|\\.)"
 # Markup costs tokens and tells a model nothing: link targets, block ids and bold. But 2**n and rows[i](x) are none.
 _MARKUP = (
-    rf"{_LITERAL}| \^[a-z0-9-]+$|(?<![A-Za-z0-9!*\])])(?:\[([^\[\]\n]*)\]\([^)\n]*\)"
-    r"|\*\*(?=[^\s/])([^*\n]+)(?<![\s/])\*\*(?!\.\w))|(?<![A-Za-z0-9])\[\[(?! )(?:[^\]|\n]*\|)?([^\]\n]*)\]\]"
+    rf"{_LITERAL}| \^[a-z0-9-]+$|(?<![A-Za-z0-9!*\])])(?:\[([^\[\]\n]*)\]\([^)\n]{0, 2000}\)"
+    r"|\*\*(?=[^\s/])([^*\n]+)(?<![\s/])\*\*(?!\.\w))|(?<![A-Za-z0-9])\[\[(?! )(?:[^][|\n]*\|)?([^][\n]*)\]\]"
 )
 _HEADING_LINE = rf"{_LITERAL}|^#+ (.+)\s+(?:- )?|\A\s*- "
 _OUTLINE = rf"{_LITERAL}|^(#+ .*|[-*] )"
