@@ -288,18 +288,20 @@ class Store:
         self.db.executemany("INSERT OR IGNORE INTO doctor_keys VALUES (?, ?, ?)", [(*key, path) for key in filed])
 
     def _pair_texts(self) -> None:
-        """File the pairs of notes that share most of their prints. Only those around a changed print can be new."""
+        """File the pairs of notes that share most of their prints. Only those with a changed print are counted anew."""
         db = self.db
-        if not db.execute("SELECT 1 FROM doctor_shared WHERE kind = 'print'").fetchone():
+        query = "SELECT path FROM doctor_shared CROSS JOIN doctor_keys USING (kind, key) WHERE kind = 'print'"
+        if not (touched := {path for (path,) in db.execute(query)}):
             return
-        paths = {path for reach in _ALIKE for path in chain(*self.pairs("print", reach), *self.alike(reach))}
+        doubted = {reach: [pair for pair in self.alike(reach) if touched.intersection(pair)] for reach in _ALIKE}
+        paths = {path for reach in _ALIKE for path in chain(*self.pairs("print", reach), *doubted[reach])}
         query = "INSERT OR IGNORE INTO doctor_shared SELECT kind, key FROM doctor_keys WHERE path = ? AND +kind = ?"
         db.executemany(query, ((path, "print") for path in paths))
-        for everywhere, kind in _ALIKE.items():
-            counts = Counter(self.pairs("print", everywhere))
-            db.execute("DELETE FROM doctor_keys WHERE kind = ?", (kind,))
-            rows = ((kind, *pair) for pair, count in counts.items() if 2 * count > _PRINTS)
-            db.executemany("INSERT INTO doctor_keys VALUES (?, ?, ?)", rows)
+        for reach, kind in _ALIKE.items():
+            old = ((kind, *pair) for pair in doubted[reach])
+            new = ((kind, *pair) for pair, count in Counter(self.pairs("print", reach)).items() if 2 * count > _PRINTS)
+            db.executemany("DELETE FROM doctor_keys WHERE kind = ? AND key = ? AND path = ?", old)
+            db.executemany("INSERT OR IGNORE INTO doctor_keys VALUES (?, ?, ?)", new)
         db.execute("DELETE FROM doctor_shared WHERE kind = 'print'")
 
     def _disputed_facts(self, path: str, with_earlier: bool) -> Iterator[Key]:
