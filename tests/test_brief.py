@@ -211,3 +211,10 @@ def test_a_private_page_hides_its_projects_checkpoint(cli, vault):
     ]
     assert not [done.stdout for done in said if re.search("kiln|Cut the|is bent|Always order", done.stdout)]
     assert "Stack the bricks" in said[2].stdout and "Stack the bricks" in said[3].stdout
+
+
+def test_a_fact_that_is_in_the_profile_too_comes_once(cli, vault):
+    cli("remember", "Zelda signs off releases")
+    write_files(vault, {"MEMORY.md": "- Zelda signs off releases\n- The studio is in Lyon\n"})
+    text = cli("brief").stdout
+    assert (text.count("Zelda"), text.count("Lyon")) == (1, 1)

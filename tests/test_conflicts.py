@@ -47,3 +47,8 @@ def test_any_words_can_be_read_and_a_flagged_pair_shares_a_term():
 )
 def test_a_shared_label_is_no_shared_subject(older, newer, flagged):
     assert may_contradict(older, newer) == flagged
+
+
+def test_a_number_is_the_same_with_a_thousands_separator():
+    assert not may_contradict("Exports are capped at 1,000 rows", "Exports are capped at 1000 rows")
+    assert may_contradict("Exports are capped at 1,000 rows", "Exports are capped at 2000 rows")

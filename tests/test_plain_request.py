@@ -197,3 +197,24 @@ def test_a_handed_over_file_stays_until_it_is_recorded(cli, vault, command, text
     cli(command, "--file", file, "--dry-run")
     assert "Nothing to change" not in cli(command, "--file", file).stdout
     assert "a.memory-request" in cli(command, "--file", file, code=2).stderr
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```yaml\ntask: Fire\nopen: [Sweep, Glaze]\n```\n",
+        '```json\n{"task": "Fire", "open": ["Sweep", "Glaze"]}\n```',
+        "---\ntask:\xa0Fire\nopen：[Sweep, Glaze]\n---\n",
+        "task: Fire\nopen:\n  1. Sweep\n  2. Glaze\n",
+        "task: Fire\nopen:\n- [ ] Sweep\n- [ ] Glaze\n",
+        "task: Fire\nopen: [Sweep, Glaze]\nbugs: N/A\nfacts: none\ndone:\n  - (None)\nstate: ~\ndecisions: -\n",
+        '{"task": "Fire", "open": ["Sweep", "Glaze"], "bugs": ["None."], "state": "n/a"}',
+    ],
+)
+def test_a_closeout_as_agents_type_it(text):
+    assert read_closeout(parse_request(text, CLOSEOUT.schema)) == {"task": "Fire", "open": ["Sweep", "Glaze"]}
+
+
+def test_a_placeholder_is_dropped_only_where_it_is_all_that_is_said():
+    bug = {"title": "None", "cause": "It returns None", "keywords": ["None", "null"]}
+    assert read_closeout({"bugs": [{**bug, "fix": "n/a", "supersedes": "none"}]}) == {"bugs": [bug]}

@@ -370,3 +370,13 @@ def test_a_weak_answer_leads_to_subjects_rather_than_their_days(cli, vault):
         cli("closeout", stdin={"task": f"Fix the cent: {title}", "bugs": [{"title": title, "cause": "Rounding"}]})
     answer = cli("recall", "4.35 comes out a cent short").stdout
     assert answer.startswith("Coverage: low") and answer.count("memory/bugs/") == 3
+
+
+def test_a_cited_file_is_found_without_its_line(cli):
+    notes = {
+        f"{name}.md": f"---\nfiles: [app/mail.py{line}]\n---\nOutbox.\n"
+        for name, line in (("A", ":3"), ("B", "#L3-L9"))
+    }
+    folder = write_files(cli.base / "notes", notes)
+    hits = cli.json("recall", "--file", "app/mail.py", "--workspace", folder)["hits"]
+    assert sorted(hit["path"] for hit in hits) == ["A.md", "B.md"]

@@ -78,6 +78,11 @@ args = ['run', '§']
 SECRETS = rows(r"""
 DB_PASSWORD=⟦«pw»⟧
 DB_PASSWORD_PROD=⟦«pw»⟧
+Passwort: ⟦«pw»⟧
+пароль: ⟦«pw»⟧
+パスワード: ⟦«pw»⟧
+비밀번호: ⟦«pw»⟧
+login?next=shop%26client_secret%3D⟦«a24»⟧
 password: ⟦«pw»\&«a3»\_«a2»⟧
 Test account: qa@shop.test / ⟦Walnut«d4»x⟧
 The admin is root@shop.test:⟦Walnut«d4»!⟧ for now
@@ -213,6 +218,7 @@ Credentials:↵- staging: ⟦«pw»⟧
 """)
 HARMLESS = rows(r"""
 git@github.com:Acme2026/shop.git and deploy@shop.test:backup2026 and deploy@shop.test:Build42.zip
+Пароль от Grafana лежит в 1Password. パスワードはbcryptでハッシュ化する
 Ask mei@shop.test / OPS-1423 or jo@shop.test / Slack
 [[the-build-uses-make-now-«h8»|The build uses make now]]
 The option takes a key value pair for each provider.

@@ -19,8 +19,10 @@ if TYPE_CHECKING:
 
     from obsidian_memory.operations.request import Schema
 
-_KEY = re.compile(r"([A-Za-z_]+):(?:[ \t]+|$)")
+_KEY = re.compile(r"([A-Za-z_]+)(?::(?=\s|$)|：)\s*")
 _BULLET = re.compile(r"[-*](?:[ \t]+|$)")
+_NUMBER = re.compile(r"\d{1,4}[.)][ \t]+")
+_FENCED = r"(?s)\s*(```+|~~~+)[^\n]*\n(.*\n)\1\s*"
 _BLOCK = re.compile(r"[|>][+-]?")
 _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'""", re.DOTALL)
 _INLINE_ITEM = re.compile(rf"\s*((?:{_QUOTED.pattern})\s*|[^\s,\[\]{{}}][^,\[\]{{}}]*)(?:,|\Z)", re.DOTALL)
@@ -31,13 +33,14 @@ Line = namedtuple("Line", ["number", "text"])
 
 def parse_request(text: str, schema: Schema) -> dict[str, object]:
     """The result is not checked yet."""
+    if text.lstrip()[:1] in "`~" and (fenced := re.fullmatch(_FENCED, text)):
+        text = "\n" + fenced[2]  # Lines keep their numbers.
     if not text.strip():
         raise Failure("the request is empty.", 'Send "key: value" lines, as in --help.')
     if text.lstrip()[0] in "{[":
         return _json_object(text)
     lines = _trimmed([Line(number, line.rstrip()) for number, line in enumerate(text.split("\n"), 1)])
-    if lines and lines[0].text == "---":
-        lines = _trimmed(lines[1:])
+    lines = _trimmed(lines[lines[0].text == "---" : -(lines[-1].text == "---") or None])
     return _read_mapping(_dedented(lines), schema)
 
 
@@ -133,8 +136,9 @@ def _read_value(lines: list[Line], schema: Schema) -> object:
 def _read_list(lines: list[Line], item: Schema) -> object:
     if not lines:
         return []
-    if _BULLET.match(lines[0].text):
-        return [_read_item(head, body, found.end(), item) for found, head, body in _entries(lines, _BULLET)]
+    marker = _NUMBER if lines[0].text.startswith(("1. ", "1) ")) else _BULLET
+    if marker.match(lines[0].text):
+        return [_read_item(head, body, found.end(), item) for found, head, body in _entries(lines, marker)]
     inline = _inline_list(lines)
     return _read_value(lines, item) if inline is None else inline
 

@@ -425,7 +425,9 @@ def _read(text: str) -> tuple[_Clause, ...]:
         if any(map(text.__contains__, cues.split("|"))):
             text = re.sub(pattern, wording, text)
     clauses = (re.findall(token, re.split(_REASON, clause)[0]) for clause in re.split(_CLAUSE_END, text))
-    return tuple(_Clause([_SYNONYMS.get(word, word) for word in words], names) for words in clauses if words)
+    return tuple(
+        _Clause([_SYNONYMS.get(word, word).replace(",", "") for word in words], names) for words in clauses if words
+    )
 
 
 def _content(tokens: list[str]) -> list[str]:

@@ -240,9 +240,11 @@ class _Reader:
             catalog.holding("fact", scope, f"{plain} AND importance {sign} {DEFAULT_IMPORTANCE}")
             for sign in (">", "<=")
         )
-        self._add_facts("facts", catalog, list(islice(chain.from_iterable(facts), self._most)))
-        profile = sorted(catalog.holding("fact", scope, "kind = 'profile'"), key=lambda fact: fact.line)
-        self._add_facts("profile", catalog, sorted(profile, key=lambda fact: fact.at, reverse=True))
+        newest = list(islice(chain.from_iterable(facts), self._most))
+        self._add_facts("facts", catalog, newest)
+        said = {fact.identity for fact in newest}
+        profile = (fact for fact in catalog.holding("fact", scope, "kind = 'profile'") if fact.identity not in said)
+        self._add_facts("profile", catalog, sorted(profile, key=lambda fact: (fact.at, -fact.line), reverse=True))
         for decision in self._first(catalog, catalog.of_type("decision", scope)):
             self.lines["decisions"][self.line(decision)] = None
         days = catalog.where("type = 'day' AND path GLOB 'memory/*'" + " AND project = ''" * bool(scope))

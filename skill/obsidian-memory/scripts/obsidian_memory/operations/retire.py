@@ -51,7 +51,7 @@ def _say_retired(draft: Draft, verb: str, record: Record) -> None:
     copies = draft.catalog.copies(record) if record.is_line else []
     if line := next((copy.line for copy in copies if copy.path == layout.PROFILE), 0):
         draft.edit.remark(
-            f"{layout.PROFILE}:{line} still says it, and some hosts read that file; `propose` its removal"
+            f"{layout.PROFILE}:{line} still says it, and some hosts read that file; ask the user to delete the line"
         )
 
 

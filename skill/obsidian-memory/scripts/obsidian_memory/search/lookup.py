@@ -47,8 +47,8 @@ class Scope(namedtuple("Scope", "project type tag file since until as_of", defau
 
 
 def file_key(typed: str) -> str:
-    """A cited file's path without the slashes, `./` and `:line` that people add."""
-    path, colon, line = typed.strip().replace("\\", "/").rpartition(":")
+    """A cited file's path without the slashes, `./`, `:line` and `#Lline` that people add."""
+    path, colon, line = typed.strip().partition("#L")[0].replace("\\", "/").rpartition(":")
     path = path if colon and line.replace("-", "").isdigit() else path + colon + line
     return path.removeprefix("./").strip("/")
 

@@ -20,7 +20,16 @@ from obsidian_memory.secrets.syntax import (
     value_by_position,
 )
 from obsidian_memory.secrets.tokens import private_keys, tokens
-from obsidian_memory.secrets.values import CHINESE, CUE_PATTERNS, CUES, KEY, LOGIN, is_secret, name_kind, whole_end
+from obsidian_memory.secrets.values import (
+    CUE_PATTERNS,
+    CUES,
+    KEY,
+    LOGIN,
+    OTHER_SCRIPTS,
+    is_secret,
+    name_kind,
+    whole_end,
+)
 from obsidian_memory.secrets.view import Span, View, compiled
 
 MASK = "[redacted]"
@@ -171,7 +180,7 @@ def _occurrences(text: str, values: Collection[str]) -> Iterator[tuple[int, str]
 
 def _labelled_values(view: View) -> Iterator[Span]:
     done = table_done = 0
-    for start, end, kind in sorted([*_english_labels(view), *_chinese_labels(view.text)]):
+    for start, end, kind in sorted([*_english_labels(view), *_labels_in_other_scripts(view.text)]):
         if start < done:
             continue
         if own := value_by_position(view, start, end):
@@ -222,10 +231,10 @@ def _means_something_else(view: View, start: int, name: str) -> bool:
     return name == "secret" and view.before(start, 1) == ":"
 
 
-def _chinese_labels(text: str) -> Iterator[Span]:
+def _labels_in_other_scripts(text: str) -> Iterator[Span]:
     if text.isascii():
         return
-    for name, kind in CHINESE.items():
+    for name, kind in OTHER_SCRIPTS.items():
         at = text.find(name) if name[1] in text else -1  # one character is found many times faster than two
         while at >= 0:
             yield at, at + len(name), kind

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from obsidian_memory.secrets import evidence
 from obsidian_memory.secrets.values import (
-    CHINESE,
     CREDENTIAL,
     KEY,
     LOGIN,
+    OTHER_SCRIPTS,
     PASSWORD,
     Value,
     is_public_name,
@@ -29,7 +29,7 @@ _LINK = rf"""
                  | \ \{{ [^{{}}]{{0,200}}? \b default \ {{1,20}} =                                  # Terraform
                  | \ (?: --body | --value | --secret-string | -b ) [\ =] )
       | (?: :\ ?&?[\w.\[\]?]{{1,20}} | \ string | \[\] ) \ =                                        # a typed variable
-      | [\ \t]{{0,40}} (?P<sign> := | => | <- | \?= | ={{1,3}} | [:：＝] | \|\| | \?\? ) (?: \*\*(?=\ ) )?
+      | [\ \t]{{0,40}} (?P<sign> := | => | <- | \?= | ={{1,3}} | [:：＝] | %3[Dd] | \|\| | \?\? ) (?: \*\*(?=\ ) )?
         (?P<below> \ ? [|>]?-? {LINE_BREAK} )?
       | (?P<tag> (?: \ [\w:]{{1,20}}="[^"\n]{{0,40}}" ){{0,3}} > (?: <!\[CDATA\[ )? )
       | (?P<call> \( | (?<=["']) (?: , | \)\ (?: or | \|\| | \?\? ) ) ) (?= \ ? b? {_QUOTE} )
@@ -253,7 +253,7 @@ def listed_values(view: View, end: int, kind: str) -> Iterator[Span]:
 
 def _heading_kind(heading: str) -> str:
     heading = heading.strip(' *`"\r')
-    chinese = [kind for name, kind in CHINESE.items() if heading.endswith(name)]
+    chinese = [kind for name, kind in OTHER_SCRIPTS.items() if heading.endswith(name)]
     if chinese:
         return chinese[0]
     kind = name_kind(heading) if len(heading) <= 30 and set(heading).isdisjoint("=:(") else ""

@@ -18,14 +18,15 @@ KEY = "key"  # the word has other meanings, so only a random value counts
 # Every label holds one of these. Those that share a letter are found in one pass.
 CUES = (b"auth", b"login", b"mnemonic")
 CUE_PATTERNS = (rb"k(?:ey|en(?<=token))", rb"cre[td]", rb"p(?:ass|w|sk|hrase|in(?![a-z]))")
-CHINESE = {
+OTHER_SCRIPTS = {
     "密码": PASSWORD, "密碼": PASSWORD, "口令": PASSWORD, "授权码": CREDENTIAL, "密钥": CREDENTIAL, "秘钥": CREDENTIAL,
     "私钥": CREDENTIAL, "密鑰": CREDENTIAL, "金鑰": CREDENTIAL, "令牌": CREDENTIAL, "凭证": LOGIN, "凭据": LOGIN,
     "登录": LOGIN, "账号": LOGIN, "账密": LOGIN, "助记词": PASSPHRASE,
+    "パスワード": PASSWORD, "비밀번호": PASSWORD, "пароль": PASSWORD, "Пароль": PASSWORD,
 }  # fmt: skip
 
 _KINDS = {
-    **dict.fromkeys(words("password passwords passwd pass pwd pw passcode psk"), PASSWORD),
+    **dict.fromkeys(words("password passwords passwort passwd pass pwd pw passcode psk"), PASSWORD),
     **dict.fromkeys(words("requirepass masterauth storepass keypass dbpass userpass rootpw bindpw"), PASSWORD),
     **dict.fromkeys(words("passphrase mnemonic"), PASSPHRASE),
     **dict.fromkeys(words("secret token"), CREDENTIAL),

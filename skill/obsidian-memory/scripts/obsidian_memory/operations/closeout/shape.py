@@ -22,6 +22,8 @@ _ERROR = check.text(check.MAX_TEXT, may_be_log=True)  # Only its ends are kept.
 _LINES = check.list_of(_LINE)
 _WORDS = check.list_of(_TITLE, commas=True)
 
+_PLACEHOLDERS = ("none", "n/a", "nothing", "null", "~", "-", "—", "无", "暂无")
+
 _ANY_ITEM = {"confidence": check.confidence, "keywords": _WORDS}
 _ANY_NOTE = {
     "files": _WORDS,
@@ -74,10 +76,32 @@ CHECKPOINT = check.record(
 
 
 def read_closeout(data: Mapping[str, object]) -> Request:
-    request: Request = CLOSEOUT(data)
+    request = _without_placeholders(CLOSEOUT(data))
+    for key in request.keys() & {"open", "done"}:
+        request[key] = [line[4:] if line.startswith(("[ ] ", "[x] ", "[X] ")) else line for line in request[key]]
     if not request.keys() - {"project", "from"}:
         raise Refused("there is nothing to record.", 'Give at least "task"; see `closeout --help`.')
     return request
+
+
+def _without_placeholders(values: Request) -> Request:
+    """An agent that fills in every key writes "bugs: none". That is no bug, and "state: n/a" is no new state."""
+    kept = {}
+    for key, value in values.items():
+        if isinstance(value, list):
+            items = [_without_placeholders(item) if isinstance(item, dict) else item for item in value]
+            value = [] if len(items) == 1 and _says_nothing(items[0]) else items
+        if key in ("title", "text", "project") or not (
+            value == [] or (isinstance(value, str) and _says_nothing(value))
+        ):
+            kept[key] = value
+    return kept
+
+
+def _says_nothing(value: str | Request) -> bool:
+    if isinstance(value, str):
+        return value.lower().strip("().。 ") in _PLACEHOLDERS
+    return len(value) == 1 and all(map(_says_nothing, value.values()))
 
 
 def read_checkpoint(data: Mapping[str, object]) -> Request:
