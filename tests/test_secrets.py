@@ -82,7 +82,7 @@ Passwort: ⟦«pw»⟧
 пароль: ⟦«pw»⟧
 パスワード: ⟦«pw»⟧
 비밀번호: ⟦«pw»⟧
-login?next=shop%26client_secret%3D⟦«a24»⟧
+login?next=shop%26password%3D⟦«a5»7«a3»⟧
 password: ⟦«pw»\&«a3»\_«a2»⟧
 Test account: qa@shop.test / ⟦Walnut«d4»x⟧
 The admin is root@shop.test:⟦Walnut«d4»!⟧ for now

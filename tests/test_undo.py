@@ -157,3 +157,13 @@ def test_undo_takes_back_the_upgrade_with_the_first_write(cli):
     assert "format: 2" in read(folder / "memory/VAULT.md")
     cli("undo", "--workspace", folder)
     assert snapshot(folder) == before
+
+
+def test_it_names_no_private_note(cli, vault):
+    notes = {f"memory/notes/{name}.md": f"---\nprivate: true\n---\n{name} plans\n" for name in ("Divorce", "Custody")}
+    write_files(vault, notes)
+    cli("merge", *notes)
+    for flags in (["--dry-run"], ["--json"], ["--redo"]):
+        said = cli("undo", *flags).stdout
+        assert "a private note" in said
+        assert "Divorce" not in said and "Custody" not in said

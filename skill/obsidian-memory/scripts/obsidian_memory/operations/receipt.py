@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 from obsidian_memory.markdown.text import counted
 from obsidian_memory.secrets.scan import mask
-from obsidian_memory.vault.layout import is_generated
+from obsidian_memory.vault import layout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def _accounts(outcome: Outcome, remarks: list[str]) -> Iterator[list[str]]:
     """Ever shorter accounts of a write. Files go first, because a remark may call for action."""
     paths: dict[str, list[str]] = {"created": [], "updated": [], "deleted": []}
     for path, action in outcome.changes:
-        if not is_generated(path):
+        if not layout.is_generated(path):
             paths[action].append(path)
     pages = len(outcome.changes) - sum(map(len, paths.values()))
     rebuilt = [f"generated pages rebuilt: {pages}"] if pages else []
@@ -74,3 +75,19 @@ def by_reason(label: str, reasons: Mapping[str, str]) -> list[str]:
 
 def as_records(reasons: Mapping[str, str]) -> list[dict[str, str]]:
     return [{"path": mask(path), "reason": reason} for path, reason in reasons.items()]
+
+
+def hide_names(outcome: Outcome, private: Container[str]) -> Outcome:
+    changes = [change._replace(path=shown_path(change.path, private)) for change in outcome.changes]
+    return outcome._replace(changes=changes)
+
+
+def shown_path(path: str, private: Container[str]) -> str:
+    """The names of the working files, the index and the days say nothing, and stay."""
+    is_plain = path in (*layout.ROOT_FILES, layout.INDEX) or re.fullmatch(r"memory/(?:[\d-]+\.md|views/.*)", path)
+    return unnamed(path) if path in private and not is_plain else path
+
+
+def unnamed(path: str) -> str:
+    """How a private note's path is shown, since its name is its title."""
+    return path[: path.rfind("/") + 1] + "(a private note)"

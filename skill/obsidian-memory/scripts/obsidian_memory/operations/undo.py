@@ -18,6 +18,7 @@ from obsidian_memory.markdown.properties import Properties
 from obsidian_memory.markdown.text import decode, encode_like, read_text
 from obsidian_memory.model.view_block import with_block
 from obsidian_memory.operations.draft import Draft
+from obsidian_memory.operations.receipt import hide_names
 from obsidian_memory.operations.writing import update_views, with_draft
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import Context, is_inside
@@ -55,13 +56,16 @@ def undo(context: Context, workspace: str | None, use_global: bool, *, redo: boo
             remark += f" from here; the last one was made in {plans[-1].author[1]}"
         return Undone("", "", [Outcome(named, [], [remark], "" if dry_run else None)])
     labels = {vault: plan.label for vault in reach for plan in reversed(history[vault]) if plan.id == last.id}
-    invert = partial(with_draft, plan=partial(_invert, write_id=last.id, redo=redo))
+    private: set[str] = set()
+    invert = partial(with_draft, plan=partial(_invert, write_id=last.id, redo=redo, private=private))
     # Every vault is tried before any is changed, so that a refusal leaves them all as they were.
     if dry_run or len(labels) > 1:
         outcomes = [write(vault, label, invert, dry_run=True) for vault, label in labels.items()]
     if not dry_run:
         outcomes = [write(vault, label, invert) for vault, label in labels.items()]
-    return Undone(next(iter(labels.values())), last.id, outcomes)
+    label, shown = next(iter(labels.values())), [hide_names(outcome, private) for outcome in outcomes]
+    # After its command, a label has a title or a name.
+    return Undone(label if shown == outcomes else label.partition(":")[0], last.id, shown)
 
 
 def _with_scratch(vaults: list[Vault]) -> list[Vault]:
@@ -74,7 +78,8 @@ def _is_own(plan: Plan, worktree: str, folder: str) -> bool:
     return its_worktree == worktree and (is_inside(its_folder, folder) or is_inside(folder, its_folder))
 
 
-def _invert(draft: Draft, write_id: str, redo: bool) -> None:
+def _invert(draft: Draft, write_id: str, redo: bool, private: set[str]) -> None:
+    """Adds to `private` the notes that are private, or will be."""
     edit = draft.edit
     history = Journal(edit.vault.root).plans()
     edit.inverts = plans = [plan for plan in history if plan.id == write_id and plan.is_undone == redo]
@@ -84,7 +89,7 @@ def _invert(draft: Draft, write_id: str, redo: bool) -> None:
     last_written = {step.path: step.new for plan in history for step in plan.steps}
     # An old view may show a note that has since become private, so none is put back.
     has_private = bool(draft.catalog.private_paths())
-    edit.unshown |= draft.catalog.private_task_files()
+    edit.unshown |= draft.catalog.private_task_files() | draft.catalog.private_paths()
     is_exact = not later and not has_private
     for plan in reversed(plans):
         for step in (step for step in plan.steps if not (has_private and layout.is_generated(step.path))):
@@ -104,10 +109,11 @@ def _invert(draft: Draft, write_id: str, redo: bool) -> None:
         made = [step.path for plan in plans for step in plan.steps if layout.is_task_file(step.path) and step.new]
         if made:
             raise _cannot(plans[-1], f"{made[0]} is not in this checkout", "Check out the branch that has it")
+    notes = ((path, content) for path, content in edit.planned.items() if path.endswith(".md"))
+    texts = {path: decode(content.read()) if content else None for path, content in notes}
+    private.update(edit.unshown, (path for path, text in texts.items() if text and Note(path, text).private))
     if not is_exact:
-        for path, content in edit.planned.items():
-            if path.endswith(".md"):
-                edit.texts[path] = decode(content.read()) if content else None
+        edit.texts.update(texts)
         update_views(draft, thorough=has_private, may_upgrade=False)
 
 

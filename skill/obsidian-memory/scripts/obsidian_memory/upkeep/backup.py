@@ -14,6 +14,7 @@ from obsidian_memory.errors import Failure, Refused
 from obsidian_memory.markdown.links import find_links
 from obsidian_memory.markdown.resolver import Resolver, fold
 from obsidian_memory.markdown.text import decode
+from obsidian_memory.operations.receipt import hide_names, shown_path
 from obsidian_memory.progress import progress
 from obsidian_memory.upkeep.archive import (
     Archive,
@@ -31,10 +32,8 @@ from obsidian_memory.upkeep.files import (
     UNREADABLE,
     PrivateNotes,
     Surface,
-    hide_names,
     holds_secret,
     never_copied,
-    shown_path,
     writers_held,
 )
 from obsidian_memory.vault import layout

@@ -30,10 +30,10 @@ from obsidian_memory.markdown.note import Note
 from obsidian_memory.markdown.properties import STATUSES
 from obsidian_memory.markdown.resolver import fold
 from obsidian_memory.markdown.text import decode, read_text
+from obsidian_memory.operations.receipt import unnamed
 from obsidian_memory.operations.request import MAX_LINE
 from obsidian_memory.operations.writing import refresh
 from obsidian_memory.upkeep import archive
-from obsidian_memory.upkeep.doctor.findings import unnamed
 from obsidian_memory.upkeep.files import BACKUPS
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import Context, is_inside, save_private

@@ -21,10 +21,8 @@ from obsidian_memory.model.days import read_tasks
 from obsidian_memory.model.reading import Reading
 from obsidian_memory.model.scratch import split_project
 from obsidian_memory.secrets.scan import find_secrets
-from obsidian_memory.upkeep.doctor.findings import unnamed
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import is_inside, relative
-from obsidian_memory.vault.edit import Outcome
 from obsidian_memory.vault.scan import Scan
 from obsidian_memory.vault.vault import Vault
 from obsidian_memory.vault.write import locked, write
@@ -153,17 +151,6 @@ def without_private(reasons: dict[str, str]) -> tuple[dict[str, str], int]:
     """The reasons that may be shown, by path, and how many files are left out unnamed."""
     shown = {path: reason for path, reason in reasons.items() if reason != PRIVATE}
     return shown, len(reasons) - len(shown)
-
-
-def hide_names(outcome: Outcome, private: Container[str]) -> Outcome:
-    changes = [change._replace(path=shown_path(change.path, private)) for change in outcome.changes]
-    return outcome._replace(changes=changes)
-
-
-def shown_path(path: str, private: Container[str]) -> str:
-    """The names of the working files, the index and the days say nothing, and stay."""
-    is_plain = path in (*layout.ROOT_FILES, layout.INDEX) or re.fullmatch(r"memory/(?:[\d-]+\.md|views/.*)", path)
-    return unnamed(path) if path in private and not is_plain else path
 
 
 def _unlinked_projects(path: str, text: str, lines: set[str]) -> Iterator[str]:

@@ -32,10 +32,10 @@ from obsidian_memory.markdown.text import counted, one_line
 from obsidian_memory.markdown.titles import title_key
 from obsidian_memory.model.view_block import with_block
 from obsidian_memory.operations.draft import Draft
+from obsidian_memory.operations.receipt import hide_names
 from obsidian_memory.operations.retire import retire
 from obsidian_memory.operations.writing import write_memory
 from obsidian_memory.upkeep.doctor.findings import is_subject
-from obsidian_memory.upkeep.files import hide_names
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import is_inside, relative
 from obsidian_memory.vault.edit import Outcome

@@ -19,10 +19,11 @@ from obsidian_memory.markdown.properties import BadProperties, set_property, wri
 from obsidian_memory.markdown.relink import Relink, relink
 from obsidian_memory.markdown.resolver import Resolver
 from obsidian_memory.markdown.text import decode_note, encode_like
+from obsidian_memory.operations.receipt import hide_names, shown_path
 from obsidian_memory.progress import progress
 from obsidian_memory.secrets.scan import mask
 from obsidian_memory.upkeep.backup import backup_surface
-from obsidian_memory.upkeep.files import UNREADABLE, PrivateNotes, hide_names, holds_secret, shown_path
+from obsidian_memory.upkeep.files import UNREADABLE, PrivateNotes, holds_secret
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import is_inside, relative
 from obsidian_memory.vault.edit import Content, Edit, Outcome, file_digest, held, on_disk

@@ -20,6 +20,7 @@ from obsidian_memory.markdown.text import counted, shorten
 from obsidian_memory.markdown.wording import STATE_SECTIONS, spellings
 from obsidian_memory.model.records import REPLACES, RULE_KINDS, SUPERSEDED_BY, SUPERSEDES, WITHDRAWS, Record, claim_key
 from obsidian_memory.operations.brief import rules_left_out
+from obsidian_memory.operations.receipt import unnamed
 from obsidian_memory.secrets.scan import mask
 from obsidian_memory.upkeep.doctor.findings import (
     RULES,
@@ -29,7 +30,6 @@ from obsidian_memory.upkeep.doctor.findings import (
     check_report_file,
     days_before,
     is_memory_note,
-    unnamed,
 )
 from obsidian_memory.upkeep.doctor.name_rules import broken_fragments, broken_links, empty_twins, orphans, twin_findings
 from obsidian_memory.upkeep.doctor.store import Store, dispute_key, encoding_findings

@@ -85,11 +85,6 @@ class Finding(NamedTuple):
         return self.rule not in NOTICES
 
 
-def unnamed(path: str) -> str:
-    """How a private note's path is shown, since its name is its title."""
-    return path[: path.rfind("/") + 1] + "(a private note)"
-
-
 def is_memory_note(path: str) -> bool:
     """Whether our rules for a note's text and properties hold. An attachment may well be a log, or a drawing."""
     return path in layout.ROOT_FILES or path.startswith("memory/")
