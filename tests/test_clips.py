@@ -179,3 +179,11 @@ def test_the_documented_crontab_starts_an_agent_only_for_work(cli, vault):
     assert read(cli.home / "agent.log") == "started\n"
     assert snapshot(vault, skip=()) == before
     assert "MEMORY.md" not in before
+
+
+def test_a_private_clip_is_listed_without_its_name_and_never_shown(cli, vault):
+    write_files(vault, {"00_Inbox/Web Clips/raw/Gout.md": "---\ntitle: Gout\nprivate: true\n---\nGout hurts.\n"})
+    (item,) = cli.json("inbox")["items"]
+    assert item["preview"] == "(private)"
+    shown = cli("inbox", "show", item["id"], code=1)
+    assert "Gout" not in f"{item}{shown.stdout}{shown.stderr}"

@@ -284,3 +284,24 @@ def test_only_facts_that_still_hold_are_proposed(cli, vault):
         "Firing moved to the weekend (2031-04-09)",
         "The staging database listens on port 6544 (2031-04-09)",
     ]
+
+
+@pytest.mark.parametrize("fact", ["Fire the kiln on Tuesday", "Run `fire --cone 6` for [glazed] *pots* #kiln"])
+@pytest.mark.parametrize("how", ["replaced", "withdrawn", "private"])
+def test_a_line_that_stopped_holding_while_it_waited_is_neither_shown_nor_applied(cli, vault, how, fact):
+    request = {"project": "kiln", "facts": [{"text": text, "kind": "rule"} for text in (fact, "Wedge all clay")]}
+    cli("closeout", stdin=request)
+    names = {"Wedge" in text: name for text, name in distill(cli).items()}
+    handle = f"{DAY}:{next(n for n, line in enumerate(read(vault / DAY).splitlines(), 1) if 'ire' in line)}"
+    if how == "private":
+        page = vault / "memory/projects/kiln.md"
+        page.write_text(read(page).replace("---\n", "---\nprivate: true\n", 1), encoding="utf-8")
+    else:
+        cli(*(["forget"] if how == "withdrawn" else ["remember", "Use the shared oven", "--supersedes"]), handle)
+    listed = {item["id"]: item for item in cli.json("inbox")["items"]}
+    assert (listed[names[False]]["preview"], listed[names[False]]["path"]) == ("(no longer applies)", "")
+    assert ("Wedge" in listed[names[True]]["preview"]) == (how != "private")
+    for action in ("show", "apply"):
+        assert f"{names[False]} repeats a fact" in cli("inbox", action, names[False], code=1).stderr
+    assert not (vault / "MEMORY.md").exists()
+    cli("inbox", "skip", names[False])

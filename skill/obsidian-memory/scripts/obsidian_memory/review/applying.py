@@ -18,6 +18,9 @@ from obsidian_memory.markdown.relink import Relink, relink
 from obsidian_memory.markdown.text import counted, shorten
 from obsidian_memory.markdown.titles import content_words, file_name, nearly_same, title_key
 from obsidian_memory.model.facts import DEFAULT_IMPORTANCE, RAW_KINDS, read_facts
+from obsidian_memory.model.reading import words_key
+from obsidian_memory.model.records import Record, share_scope
+from obsidian_memory.model.scratch import split_project
 from obsidian_memory.operations import request as check
 from obsidian_memory.operations.draft import Draft
 from obsidian_memory.operations.projects import ensure_project
@@ -32,6 +35,7 @@ from obsidian_memory.vault.vault import Vault
 
 # As in `事实 || en: a fact`. It runs to the next translation, the importance or the end.
 _TRANSLATION = r"(?i) ?(?:\|\||｜｜) ?[a-z]{2}(?:-[a-z]+)?[:：](.*?)(?= ?\|\|| ?[(（] ?importance|$)"
+DATE_TAG = r" \(\d{4}-\d\d-\d\d\)$"
 APPLIED, SKIPPED = "Applied", "Skipped"
 _IF_STALE = "Read `inbox show {0}`; if it still holds, run `inbox apply {0} --rebase`, else `inbox skip {0}`."
 # Hosts load these as orders, so a proposal that arrives with a cloned vault must not reach them.
@@ -127,7 +131,7 @@ def apply(draft: Draft, names: list[str], rebase: bool) -> None:
             raise Refused(f"{name} was skipped.", f"To reopen it, move {path} up one folder.")
         if not outcome:
             proposal = read_proposal(path, draft.edit.read(path) or "")
-            check_target(draft, proposal.target)
+            check_applies(draft, proposal, name)
             if _conflicts(proposal, touched):
                 raise Refused(f'two of these change "{_property_of(proposal)}".', "Skip one of them.")
             before[proposal.target] = text_hash(vault.read(proposal.target))
@@ -242,6 +246,38 @@ def check_target(draft: Draft, target: str) -> None:
         raise Refused(f"{target} is private, so no proposal can change it.")
 
 
+def check_applies(draft: Draft, proposal: Proposal, name: str) -> None:
+    """A proposal may wait for weeks. Hosts load MEMORY.md as it is, so it must not gain what is no longer true."""
+    check_target(draft, proposal.target)
+    for words, project in profile_lines(proposal.change) if proposal.target == layout.PROFILE else ():
+        if not may_enter_profile(draft, words, project):
+            raise Refused(
+                f"{name} repeats a fact that is replaced, withdrawn, disputed or private.",
+                "If it waits in the inbox, `inbox skip` it. If it holds again, `remember` it first.",
+            )
+
+
+def may_enter_profile(draft: Draft, words: str, project: str) -> bool:
+    standing = draft.catalog.standing
+    if standing.is_private(Record(type="fact", note_type="day", project=project)):
+        return False
+    copies = [old for old in draft.catalog.where("key = ?", words_key(words)) if share_scope(old.project, project)]
+    return not copies or any(not standing.disputers(copy) for copy in standing.current(copies))
+
+
+def profile_lines(text: str) -> Iterator[tuple[str, str]]:
+    """The words and the project of each item, as MEMORY.md has them."""
+    for item in sections.read_items(text):
+        words, project = split_project(item.text)
+        yield without_kind(re.sub(DATE_TAG, "", words))[0], project
+
+
+def without_kind(line: str) -> tuple[str, str]:
+    """The words and the kind of a line that may be a fact line."""
+    facts = read_facts(f"- {line}")[0]
+    return (facts[0].text, facts[0].kind) if facts else (line, "")
+
+
 def _property_of(proposal: Proposal) -> str:
     """The property that a proposal changes, or ""."""
     return "related" if "link" in proposal.patch else str(proposal.patch.get("property", "")).lower()
@@ -249,7 +285,7 @@ def _property_of(proposal: Proposal) -> str:
 
 def apply_patch(draft: Draft, proposal: Proposal, proposal_id: str) -> None:
     target, operation = proposal.target, proposal.patch["operation"]
-    check_target(draft, target)
+    check_applies(draft, proposal, proposal_id)
     if proposal.is_personal and draft.vault.is_shared:
         raise Refused(
             "this is personal, and the vault is shared through its repository.",

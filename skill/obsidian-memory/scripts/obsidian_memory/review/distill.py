@@ -13,15 +13,22 @@ from obsidian_memory.markdown.note import RETIRED, Note, named_note, stem
 from obsidian_memory.markdown.text import counted
 from obsidian_memory.markdown.titles import title_words
 from obsidian_memory.markdown.wording import spellings
-from obsidian_memory.model.facts import DEFAULT_IMPORTANCE, RAW_KINDS, read_facts
-from obsidian_memory.model.reading import words_key
-from obsidian_memory.model.records import Record, share_scope
+from obsidian_memory.model.facts import DEFAULT_IMPORTANCE, RAW_KINDS
 from obsidian_memory.model.scratch import is_prompt, split_project, write_line
 from obsidian_memory.operations.draft import Draft
 from obsidian_memory.operations.request import MAX_LINE, without_controls
 from obsidian_memory.operations.writing import write_memory
 from obsidian_memory.review import pending
-from obsidian_memory.review.applying import check_target, personal_vault, read_proposals, store
+from obsidian_memory.review.applying import (
+    DATE_TAG,
+    check_target,
+    may_enter_profile,
+    personal_vault,
+    profile_lines,
+    read_proposals,
+    store,
+    without_kind,
+)
 from obsidian_memory.review.proposal import Proposal, make_id
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.discover import scratch_vault
@@ -41,7 +48,6 @@ _SECTIONS = {
 }
 _KINDS = {"decision": "decision", "lesson": "lesson", "preference": "preferences"}
 _PROJECT_LINE = r"(?i)\W*project\W*?[:：][\s*]*(.*)"
-_DATE_TAG = r" \(\d{4}-\d\d-\d\d\)$"
 
 Meaning = tuple[str, ...]
 
@@ -136,9 +142,7 @@ class _Said:
         self._projects: dict[Meaning, set[str]] = {}
 
     def add(self, text: str) -> None:
-        for item in sections.read_items(text):
-            words, project = split_project(item.text)
-            words = _without_kind(re.sub(_DATE_TAG, "", words))[0]
+        for words, project in profile_lines(text):
             for part in (words, *_sentences(words)):
                 self._projects.setdefault(_meaning(part), set()).add(project.casefold())
 
@@ -158,14 +162,8 @@ def _sentences(text: str) -> list[str]:
 
 def _meaning(text: str) -> Meaning:
     """The words that matter, in their order: "Postgres, not Redis" is not "Redis, not Postgres"."""
-    words = title_words(re.sub(_DATE_TAG, "", text))
+    words = title_words(re.sub(DATE_TAG, "", text))
     return tuple(word.removesuffix("s") for word in words if word not in ("a", "an", "the")) or (text,)
-
-
-def _without_kind(line: str) -> tuple[str, str]:
-    """The words and the kind of a line that may be a fact line."""
-    facts = read_facts(f"- {line}")[0]
-    return (facts[0].text, facts[0].kind) if facts else (line, "")
 
 
 def _candidates(draft: Draft, days: int) -> Iterator[ProfileLine]:
@@ -198,7 +196,7 @@ def _listed(draft: Draft, path: str, day: str) -> Iterator[ProfileLine]:
     for section, profile_section in lists:
         for line, statement in _statements(note.text, section.body, section.end):
             words, project = split_project(statement)
-            words, kind = _without_kind(words)
+            words, kind = without_kind(words)
             project = project or ("" if is_prompt(sheet_project) else sheet_project)
             yield ProfileLine(words, _KINDS.get(kind, profile_section), project, day, path, line)
 
@@ -242,13 +240,7 @@ def _facts(draft: Draft, first: str, last: str) -> Iterator[ProfileLine]:
 
 def _is_offered(draft: Draft, line: ProfileLine) -> bool:
     """A scratch line may repeat a fact that has since been retired, or be about a private project."""
-    standing = draft.catalog.standing
     if len(line.text) > MAX_LINE:
         draft.edit.remark(f"left out: {line.path}:{line.line} is over {MAX_LINE:,} characters; shorten it")
         return False
-    if standing.is_private(Record(type="fact", note_type="day", project=line.project)):
-        return False
-    copies = [
-        old for old in draft.catalog.where("key = ?", words_key(line.text)) if share_scope(old.project, line.project)
-    ]
-    return not copies or any(not standing.disputers(copy) for copy in standing.current(copies))
+    return may_enter_profile(draft, line.text, line.project)

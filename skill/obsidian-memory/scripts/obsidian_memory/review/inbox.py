@@ -23,7 +23,7 @@ from obsidian_memory.operations.closeout.task import record_task
 from obsidian_memory.operations.draft import Draft
 from obsidian_memory.operations.request import without_controls
 from obsidian_memory.operations.routing import close_out
-from obsidian_memory.operations.writing import write_memory
+from obsidian_memory.operations.writing import with_draft, write_memory
 from obsidian_memory.review import applying, pending
 from obsidian_memory.review.proposal import read_proposal
 from obsidian_memory.review.transcripts import recording
@@ -40,7 +40,7 @@ from obsidian_memory.vault.vault import Vault
 
 _PREVIEW_LENGTH = 120
 MAX_CLIP_BYTES = 2_000_000
-_HEAD_BYTES = 4_000
+_HEAD_BYTES, _PROPERTIES_BYTES = 4_000, 64_000
 # In characters. A quotation may reach half of a short clip, within these bounds.
 MIN_QUOTE, MAX_QUOTE = 150, 600
 MAX_SUMMARY = 5_000
@@ -79,7 +79,11 @@ def list_items(context: Context, vaults: Sequence[Vault], warnings: list[str]) -
         approved = InboxFile(pending.APPROVED_ID, "proposal", vault, pending.approved_path(vault))
         if preview := _preview(approved):
             items.append(_listed(approved, preview))
-        items += [_listed(item, _preview(item)) for item in _filed(vault, closed=False)]
+        outdated = _outdated(vault)
+        for item in _filed(vault, closed=False):
+            reason = "private" if _is_private(item) else "no longer applies" if item.path in outdated else ""
+            # The file's name repeats its words, so that is left out too.
+            items.append(_listed(item._replace(path=""), f"({reason})") if reason else _listed(item, _preview(item)))
     conversations = waiting(context, vaults)
     warnings += conversations.warnings
     return items + [
@@ -87,6 +91,29 @@ def list_items(context: Context, vaults: Sequence[Vault], warnings: list[str]) -
         | {"date": each.date, "host": each.host, "summary": each.summary}
         for each in conversations.items
     ]
+
+
+def _outdated(vault: Vault) -> set[str]:
+    """The paths of the proposals whose target or words have been retired or made private."""
+    proposals, paths = dict(applying.read_proposals(vault, pending.proposal_paths(vault))), set()
+
+    def check(draft: Draft) -> None:
+        for path, proposal in proposals.items():
+            try:
+                applying.check_applies(draft, proposal, "")
+            except (Refused, OSError):
+                paths.add(path)
+
+    if proposals:
+        with_draft(Edit(vault), check)
+    return paths
+
+
+def _is_private(item: InboxFile) -> bool:
+    try:
+        return Note(item.path, _head(item, _PROPERTIES_BYTES)).private
+    except (Refused, OSError):
+        return False  # Nothing of it can be shown.
 
 
 def find_item(context: Context, vaults: Sequence[Vault], name: str) -> InboxFile | Conversation:
@@ -129,6 +156,8 @@ def _describe(vaults: Sequence[Vault], item: InboxFile | None) -> tuple[str, str
     if not item:
         lines = [f"- {line}" for vault in vaults for line in approved_lines(vault)]
         return f"{counted(len(lines), 'line')}. To keep them as facts: inbox apply", "\n".join(lines)
+    if _is_private(item):
+        raise Refused(f"{item.id} is private.", "The user can read it in the vault, or you can skip it.")
     if item.kind == "clip":
         standing = f'Raw and unreviewed. To keep it, summarise it in a closeout with "from": "{item.id}"'
         return standing, read_clip(item.vault, item.path)
@@ -217,7 +246,7 @@ def _preview(item: InboxFile) -> str:
             lines = approved_lines(item.vault)
             return f"{counted(len(lines), 'approved line')} to apply: {lines[0]}" if lines else ""
         if item.kind == "clip":
-            return clip_headline(item.vault, item.path)
+            return _clip_headline(item)
         return read_proposal(item.path, mask(item.vault.read(item.path) or "")).summary
     except (Refused, OSError):
         return f"cannot be read: {item.path}"
@@ -256,12 +285,15 @@ def close_out_item(
     return outcome, draft
 
 
-def clip_headline(vault: Vault, path: str) -> str:
+def _head(item: InboxFile, size: int) -> str:
+    with open(item.vault.file(item.path), "rb") as file:
+        return decode_note(file.read(size), file.name)
+
+
+def _clip_headline(item: InboxFile) -> str:
     """A clip's title and address, masked."""
-    with open(vault.file(path), "rb") as file:
-        head = decode_note(file.read(_HEAD_BYTES), file.name)
     # A line that the read has cut could end in half a secret.
-    note = Note(path, mask(head.rpartition("\n")[0]))
+    note = Note(item.path, mask(_head(item, _HEAD_BYTES).rpartition("\n")[0]))
     return mask(" ".join(filter(None, (note.title, note.field("source") or note.field("url")))))
 
 
