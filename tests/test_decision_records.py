@@ -5,7 +5,7 @@ import random
 import pytest
 
 from obsidian_memory.markdown.note import Note
-from obsidian_memory.model.decision_records import NOT_IN_FORCE, read_decision_record
+from obsidian_memory.model.decision_records import read_decision_record
 
 BODY = "\n\n## Context\n\nThe canal plan was rejected and superseded by 9 others.\n\n## Decision\n\nBy barge.\n"
 SAID = {
@@ -119,4 +119,4 @@ def test_any_text_gives_a_known_status():
     chance = random.Random(1)
     for _ in range(300):
         record = read(" ".join(chance.choices(pieces, k=12)), "adr/ADR-1.md")
-        assert record.status in ("active", *NOT_IN_FORCE)
+        assert record.status in ("active", "superseded", "rejected", "deprecated", "proposed")

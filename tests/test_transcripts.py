@@ -227,6 +227,15 @@ def test_skip_is_for_good_and_outlasts_a_damaged_registry(cli):
     assert registry.read_bytes().startswith(b"SQLite")
 
 
+def test_the_registry_of_an_earlier_release_goes_and_the_marks_stay(cli):
+    converse(cli.home, task("Dull"))
+    cli("inbox", "skip", only_id(cli))
+    (registry,) = state_folder(cli).glob("*.sqlite")
+    registry.rename(registry.with_name("transcripts-2.sqlite"))
+    assert previews(cli) == []
+    assert [*state_folder(cli).glob("*.sqlite")] == [registry]
+
+
 def test_an_archived_and_compressed_rollout_is_the_same_conversation(cli):
     path = place_sample(cli.home, "codex")
     name = only_id(cli)

@@ -11,7 +11,6 @@ from obsidian_memory.markdown.note import Note, stem
 from obsidian_memory.markdown.properties import as_list
 from obsidian_memory.markdown.sections import heading_key, read_sections
 
-NOT_IN_FORCE = ("superseded", "rejected", "deprecated", "proposed")
 _FOLDER = r"(?:^|[/_. -])(?:adrs?|decisions?(?:[_ -]?(?:records?|logs?))?|决策(?:记录)?)/"
 _ADR_NAME = r"(?i)(?:(?:[a-z]+[_-])?m?adr(?:-[a-z]+)?|decision)[_ #-]*0*(\d{1,5})(?!\d)"
 _NUMBERED_NAME = r"0*(\d{1,5})(?:$|[_. -])"
@@ -69,7 +68,7 @@ _LONGEST_LINE = 1000
 
 
 class DecisionRecord:
-    """`status` is "active" or one of NOT_IN_FORCE. `date` is ISO or "".
+    """`status` is active, superseded, rejected, deprecated or proposed. `date` is ISO or "".
 
     `supersedes` and `superseded_by` hold link paths as written, or a `number` such as "ADR-15", which means the record
     with that number in the same folder. Superseding a part of a record leaves it in force, so that is not listed.

@@ -172,7 +172,11 @@ class Registry:
         self._turns: list[tuple[bytes, bytes]] = []
         with suppress(OSError):
             make_private_folder(folder)
-            os.close(os.open(self._path, os.O_CREAT | os.O_RDWR, 0o600))
+            os.close(os.open(self._path, os.O_CREAT | os.O_EXCL, 0o600))
+            # It is new. An earlier one would keep its previews long after their transcripts were deleted.
+            for name in os.listdir(folder):
+                if re.match(r"transcripts-\d+\.sqlite", name) and not name.startswith(FILE_NAME):
+                    os.remove(os.path.join(folder, name))
         is_there = os.path.isfile(self._path) and os.access(self._path, os.R_OK)
         self._db = sqlite3.connect(self._path if is_there else ":memory:", timeout=WAIT_SECONDS)
         self._run(lambda db: db.executescript(SCHEMA))
