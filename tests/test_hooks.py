@@ -244,6 +244,8 @@ class TestStop:
     def test_talk_and_looking_around_are_no_work(self, stop_after):
         assert stop_after(talk.prompt("What is a larder?") + talk.reply("A cool room.")) == ""
         assert stop_after(talk.prompt("Look") + talk.run("git status") * 9 + talk.run("pytest")) == ""
+        for look in ("nl -ba a.py | sed -n 1,80p", "bash -lc 'cat a.py'", "ls | sort", "Get-Content a.py"):
+            assert stop_after(talk.run(look) * 5) == ""
         assert "ran 5 commands" in stop_after([row for n in range(4) for row in talk.run(f"make step{n}")])
 
     def test_a_typo_or_an_edit_that_was_refused_is_no_work(self, stop_after):

@@ -182,6 +182,14 @@ class TestFiles:
         write_files(vault, decision("Mind the gap", files=["app/other.py"], more=more))
         assert read("app/other.py", session_id="two") == ""
 
+    def test_a_file_of_a_replaced_decision_brings_the_one_that_holds_now(self, cli, project, read):
+        assert RETRY in read("app/upload.py")
+        newer = {"title": "Try each photo three times", "why": "Attempts are free now", "supersedes": [RETRY]}
+        cli("closeout", stdin={"decisions": [newer]}, cwd=project)
+        for session in ("one", "two"):
+            text = read("app/upload.py", session_id=session)
+            assert "Attempts are free now" in text and WHY not in text
+
     def test_a_note_from_another_branch_says_so(self, cli, project, read):
         assert "on branch" not in read("app/upload.py")
         cli.git(project, "switch", "-qc", "trial")
@@ -209,6 +217,14 @@ class TestFiles:
         assert read(other / "app/upload.py", cwd=str(cli.base)) == ""
         assert RETRY in read("app/upload.py", cwd=str(cli.base))
 
+    @pytest.mark.parametrize("place", [".worktrees/next", "../next"])
+    def test_a_file_in_another_worktree_has_the_projects_notes(self, cli, project, read, place):
+        cli.git(project, "worktree", "add", "-q", place)
+        write_files(project / place, {"app/upload.py": ""})
+        stranger = write_files(cli.repository("stranger"), {"app/upload.py": ""})
+        assert read(stranger / "app/upload.py") == ""
+        assert RETRY in read(f"{place}/app/upload.py")
+
     def test_a_closeout_cites_the_files_that_its_own_conversation_changed(self, cli, project, read):
         read("app/other.py", "Edit")
         read("app/thumbs/make.py")
@@ -227,6 +243,22 @@ class TestErrors:
         assert hook("PostToolUseFailure", error=other) == shell("make 2>&1 | tail", {"stdout": other}) == ""
         assert shell("cat notes.txt | grep Error", MISSING) == ""
         assert FIX in shell("make 2>&1 | tail -20", {"stdout": f"building\n{MISSING}\n", "stderr": ""})
+
+    def test_an_error_in_a_log_that_is_only_read_brings_nothing(self, shell):
+        assert shell("echo --- first; cat old.log; pwd", MISSING) == ""
+        assert FIX in shell("echo --- first; ./import.sh", MISSING)
+
+    def test_a_fix_that_was_cut_short_beside_a_file_comes_whole_with_its_error(self, cli, project, read, shell):
+        fix = f"{'Look at each of the pools in turn, ' * 5}then set KEEPALIVE=0"
+        bugs = [
+            {"title": "The mailer hangs", "error": "ServerGone: the socket closed early", "fix": fix},
+            {"title": "Tiles are blank", "error": "PaletteError: no colours were loaded", "fix": "Load them"},
+        ]
+        cli("closeout", stdin={"bugs": [{**bug, "files": ["app/other.py"]} for bug in bugs]}, cwd=project)
+        text = read("app/other.py")
+        assert "Load them" in text and "Look at each" in text and "KEEPALIVE" not in text
+        assert "KEEPALIVE" in shell("make", bugs[0]["error"])
+        assert [shell("make", bug["error"]) for bug in bugs] == ["", ""]
 
     def test_a_later_fix_leads_and_its_code_is_kept_as_typed(self, cli, project, hook):
         again = {"title": "The importer cannot start", "error": "KeyError: 'lens'", "fix": "Run `[[ -f **/a ]]` first"}
@@ -296,6 +328,16 @@ class TestRepository:
         assert history in ask("bring back the sepia filter for exports")
         cli("config", "hook_history", "off")
         assert ask("bring back the sepia filter for exports", session_id="two") == ""
+
+    def test_a_file_brings_no_commit_that_shares_only_a_common_word(self, cli, project, ask, read):
+        chore = "Reindent gallery templates, stylesheets, captions, borders and fonts, round"
+        for subject in [*(f"{chore} {number}" for number in range(20)), "Sharpen the mosaic tiles"]:
+            write_files(project, {"app/other.py": subject})
+            cli.git(project, "add", "-A")
+            cli.git(project, "commit", "-qm", subject)
+        assert ask("Book a Lisbon hotel near the tram, the castle, a bakery and a gallery") + read("app/other.py") == ""
+        order = "Book a Lisbon hotel near the tram, the castle, a bakery and a mosaic"
+        assert "Sharpen the mosaic" in ask(order) + read("app/other.py")
 
     def test_a_decision_record_gives_its_decision(self, ask):
         text = ask("encode the video as H264")

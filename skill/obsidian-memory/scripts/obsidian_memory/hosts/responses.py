@@ -39,15 +39,6 @@ _TOOL_CALL_MARKS = (b'"tool_use"', b'_call"', b'"CommandExecution"', b'"FileChan
 _SMALL_TALK_CHARACTERS = 500
 _MENTION = r"(?<!\S)@([\w./-]*\w)"
 _EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
-_PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$"
-_SHELLS = ("sh", "bash", "zsh", "pwsh", "powershell")
-_VIEWERS = ("cat", "head", "tail", "nl", "less", "more", "bat", "tac", "type", "get-content", "gc")
-# These take a pattern or a script before their files.
-_FILTERS = ("sed", "awk", "grep", "egrep", "rg", "jq")
-# Programs that print what is stored. An error among their output is not happening now.
-_LOOKERS = (*_VIEWERS, *_FILTERS, "cd", "ls", "find", "wc", "sort", "uniq", "cut", "diff", "select-object")
-_GIT_LOOKERS = ("log", "show", "diff", "grep", "blame", "status")
-_OURS = ("memory_capture.py", "obsidian-memory")
 _MOST_FILES = 50
 
 
@@ -227,18 +218,21 @@ def _within(call: Call, paths: list[str]) -> tuple[str, list[str]]:
     """The top of the repository, or else the folder, and those of the files that lie in it, as paths from there."""
     if not paths:
         return "", []
-    from obsidian_memory.vault.git import repository_root
+    from obsidian_memory.vault.git import common_dir, repository_root
 
     context = call.context
     real = [os.path.join(os.path.realpath(folder), name) for folder, name in map(os.path.split, paths)]
     root = repository_root(context.cwd) or context.cwd
-    real = [path for path in real if is_inside(path, root) and path != root]
     real = [path for path in real if not is_folder_off(call.settings, os.path.dirname(path))]
-    # In a folder that holds several repositories, a file has the notes of its own.
-    if real and not os.path.exists(os.path.join(root, ".git")) and (own := repository_root(os.path.dirname(real[0]))):
-        context.cwd = own
-        return _within(call, real)
-    return root, [*dict.fromkeys(relative(path, root) for path in real)]
+    is_repository = os.path.exists(os.path.join(root, ".git"))
+    for own in filter(None, (repository_root(os.path.dirname(path)) for path in real)):
+        if own == root:
+            break
+        # In another worktree, or in a folder that holds several repositories, a file has the notes of its own.
+        if common_dir(own) == common_dir(root) if is_repository else is_inside(own, root):
+            context.cwd = root = own
+            break
+    return root, [*dict.fromkeys(relative(path, root) for path in real if is_inside(path, root) and path != root)]
 
 
 def _looks(conversation: Conversation, triggers: SavedTriggers, file: str) -> dict[str, bool]:
@@ -292,7 +286,7 @@ class ToolCall:
         if isinstance(path, str):
             self._add(self.changed if fields.get("tool_name") in _EDIT_TOOLS else self.read, [path])
         elif isinstance(command, str) and fields.get("tool_name") == "apply_patch":
-            self._add(self.changed, re.findall(_PATCHED_FILE, command))
+            self._note_patch(command)
         elif isinstance(command, str) and self._follow(command):
             self.output = _output(fields.get("tool_response"))
 
@@ -301,31 +295,34 @@ class ToolCall:
         files += [os.path.join(self._cwd, os.path.expanduser(path)) for path in usable]
 
     def _follow(self, script: str) -> bool:
-        """Note a script's files. Returns whether it ran anything that does more than look."""
-        from obsidian_memory.review.transcripts.shell import simple_commands
+        """Note a script's files. Returns whether it did more than look: an error in a log is not happening now."""
+        from obsidian_memory.review.transcripts import shell
 
         has_run = False
-        for first, *words in simple_commands(script):
-            program = os.path.basename(first).lower().removesuffix(".exe")
-            if program in _SHELLS and len(words) > 1 and re.fullmatch(r"(?i)-(\w?c|command)", words[-2]):
-                has_run |= self._follow(words[-1])
-            elif program == "apply_patch":
-                self._add(self.changed, re.findall(_PATCHED_FILE, script))
+        for program, *words in shell.simple_commands(script):
+            if program == "apply_patch":
+                self._note_patch(script)
             else:
                 self._note_files(program, [word.replace("\\ ", " ") for word in words])
-                is_git_look = program == "git" and any(word in _GIT_LOOKERS for word in words[:3])
-                has_run |= not (program in _LOOKERS or program in _OURS or is_git_look)
+                has_run |= not (shell.only_looks(program, words) or program in shell.OUR_PROGRAMS)
         return has_run
 
+    def _note_patch(self, patch: str) -> None:
+        from obsidian_memory.review.transcripts.shell import PATCHED_FILE
+
+        self._add(self.changed, re.findall(PATCHED_FILE, patch))
+
     def _note_files(self, program: str, words: list[str]) -> None:
-        written = [word for before, word in zip(words, words[1:]) if before in (">", ">>")]
+        from obsidian_memory.review.transcripts import shell
+
+        written = shell.redirected(words)
         names = [word.lstrip("<") for word in words if word not in (">", ">>", *written) and word[:1] != "-"]
-        names = names[program in _FILTERS :]
+        names = names[program in shell.FILTERS :]
         if program == "cd":
             self._cwd = os.path.join(self._cwd, os.path.expanduser(names[0] if names else "~"))
-        elif program == "sed" and any(word.startswith(("-i", "--in-")) for word in words):
+        elif shell.edits_in_place(program, words):
             written += names
-        elif program in _VIEWERS or program in _FILTERS:
+        elif program in shell.VIEWERS or program in shell.FILTERS:
             # An option's value, as in `head -n 40`, is no file.
             self._add(self.read, [name for name in names if self._is_file(name)])
         # What other programs write is a log or a build's output, not the task's change.

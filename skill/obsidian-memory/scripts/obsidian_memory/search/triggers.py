@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 from zlib import crc32
 
-# How much of a record a conversation has had.
-NAMED, EXPLAINED = 1, 2
+# How much of a record a conversation has had: its name, its reasons cut short, or all that a hook would give.
+NAMED, EXPLAINED, WHOLE = 1, 2, 3
 _MOST_CHARACTERS = 16_000
 _MOST_LINE = 400
 _EXCEPTION = r"\b[A-Z]\w*(?:Error|Exception)\b|\b[A-Z][a-z]+[A-Z]\w*(?=: )"

@@ -27,6 +27,7 @@ from obsidian_memory.search.orders import NEED, Touch, prior_measures, touches, 
 from obsidian_memory.search.triggers import (
     EXPLAINED,
     NAMED,
+    WHOLE,
     checksum,
     cited_key,
     file_focus,
@@ -51,6 +52,8 @@ Focus = dict[str, list[float]]
 NEAR = -2.0
 # A commit that changed the open file comes if it matches the prompt about a third as well as the best one does.
 _NEAR_COMMIT = 2.0
+# Even a prompt about something else has a best one, so the commit's own match must reach this too.
+_LEAST_COMMIT_MATCH = 0.18
 _UNMATCHED = [0.0, -99.0]
 _MOST_OFFERS = 12
 _WATCHED_FOLDERS = 50
@@ -220,20 +223,21 @@ class _Search:
         for offers in (self._found.for_prompt, self._found.for_files, self._found.for_error):
             for old in [offer for offer in offers if not offer.vault and offer.part.path in replaced]:
                 offers.remove(old)
-                for offer in self._offers(replaced[old.part.path], old.need, old.margin, follow=True):
+                for offer in self._offers(replaced[old.part.path], old.need, old.margin):
                     offer.cites = old.cites
                     offers.append(offer)
 
     def _match_prompt(self) -> None:
         found, offered = self._found, 0
         for touch, part in self._touched(self._situation.prompt):
+            if part.type == "commit" and touch.margin < NEAR and touch.need["match"] < _LEAST_COMMIT_MATCH:
+                continue
             fit = weigh(NEED, touch.need)
             found.focus.setdefault(record_key(self._vault, part.identity), [round(fit, 2), round(touch.margin, 2)])
             if self._is_near(part, fit, touch.margin):
                 found.focus.update((file_focus(file), [1.0, 0.0]) for file in self._cited(part)[:_MOST_OFFERS])
             if touch.margin >= 0 and offered < _MOST_OFFERS:
-                # A prompt that names what was reversed needs what replaced it.
-                for offer in self._offers(part, fit + self._prior(part, 0), touch.margin, follow=True):
+                for offer in self._offers(part, fit + self._prior(part, 0), touch.margin):
                     offer.option = touch.option if offer.part.id == part.id else ""
                     found.for_prompt.append(offer)
                     offered += 1
@@ -251,7 +255,7 @@ class _Search:
                 continue
             cited = {path: cited_key(path) for path in self._cited(part)}
             for key in cited.values() if part.type != "commit" else ():
-                triggers.files[key] = triggers.files.get(key, 0) + int(checksum(part.identity), 16)
+                triggers.files[key] = triggers.files.get(key, 0) + int(checksum(part.identity, part.status), 16)
             is_citing = any(key in opened and self._is_open(path) for path, key in cited.items())
             (citing if is_citing else others).append(part)
         ranked = []
@@ -264,7 +268,7 @@ class _Search:
                     ranked.append((fit + self._prior(part, crowd), margin, bool(crowd), part))
         offered = 0
         for need, margin, cites, part in sorted(ranked, key=lambda row: (not row[3].is_rule, -row[0])):
-            for offer in self._offers(part, need, margin, follow=False) if offered < 3 * _MOST_OFFERS else ():
+            for offer in self._offers(part, need, margin) if offered < 3 * _MOST_OFFERS else ():
                 offer.cites = cites
                 self._found.for_files.append(offer)
                 offered += 1
@@ -285,7 +289,7 @@ class _Search:
             quoting = [part for _, part in self._touched(" ".join(error[0]))[:5] if not part.is_log]
             matches += [part for part in quoting if shows(output_words(self._text(part)), error)]
         for part in matches:
-            self._found.for_error += self._offers(part, self._prior(part, 0), 0, follow=True)
+            self._found.for_error += self._offers(part, self._prior(part, 0), 0)
 
     def _is_near(self, part: Part, fit: float, margin: float) -> bool:
         return margin >= NEAR or (part.type == "commit" and fit >= _NEAR_COMMIT)
@@ -304,12 +308,12 @@ class _Search:
         query = "SELECT body FROM texts WHERE rowid = ?"
         return part.text or unspaced(self._db.execute(query, (part.id,)).fetchone()[0])
 
-    def _offers(self, part: Part, need: float, margin: float, follow: bool) -> list[Offer]:
-        """The record if it holds. If not, with `follow`, those that replaced it."""
+    def _offers(self, part: Part, need: float, margin: float) -> list[Offer]:
+        """The record if it holds. If not, those that replaced it: a prompt or a file that leads to it needs them."""
         standing = self._catalog.standing
         newest = standing.newest_copy(part)
         offers = []
-        for record in standing.ends(newest) if follow and standing.status(newest) == "superseded" else [newest]:
+        for record in standing.ends(newest) if standing.status(newest) == "superseded" else [newest]:
             for current in self._in_reach([record] if standing.is_current(record) else []):
                 current.text = self._text(current)
                 disputers = standing.disputers(current)
@@ -411,9 +415,11 @@ class Message:
 
     def _add(self, offer: Offer, subject: str, reason_length: int) -> None:
         given, part = self._given, offer.part
-        if given.get(offer.key, 0) >= (EXPLAINED if reason_length else NAMED) or offer.key in self._said:
+        # A fix that was cut short beside a file is needed whole when its error happens.
+        wanted = WHOLE if subject == "error" else EXPLAINED if reason_length else NAMED
+        if given.get(offer.key, 0) >= wanted or offer.key in self._said:
             return
-        given[offer.key] = EXPLAINED if reason_length or part.is_line else NAMED
+        given[offer.key] = WHOLE if part.is_line else wanted
         self._said.add(offer.key)
         self._subjects += [subject] * (subject not in self._subjects)
         # Paths are from a vault's root, which is said again only when it changes.
@@ -427,7 +433,10 @@ class Message:
         self._lines[-1] += f" (on branch {shorten(part.branch, _TITLE)})" * offer.is_other_branch
         if reason_length and not part.is_line:
             reasons = [*_reasons(part, self._words), *[f"Rejected: {offer.option}"] * bool(offer.option)]
-            self._lines += [f"  {shorten(plain_line(reason), reason_length)}" for reason in reasons]
+            reasons = [*map(plain_line, reasons)]
+            self._lines += [f"  {shorten(reason, reason_length)}" for reason in reasons]
+            if all(len(reason) <= reason_length for reason in reasons):
+                given[offer.key] = WHOLE
 
 
 def _is_commit(offer: Offer) -> bool:

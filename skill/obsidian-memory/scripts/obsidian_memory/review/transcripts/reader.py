@@ -11,6 +11,7 @@ from itertools import islice
 
 from obsidian_memory.markdown.titles import slip_at
 from obsidian_memory.review.transcripts.rows import object_at, parse_row, printable, read_rows, text_at
+from obsidian_memory.review.transcripts.shell import PATCHED_FILE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +30,6 @@ HOST_OF_ROW = {"session_meta": CODEX, "event_msg": CODEX, "response_item": CODEX
 # The tools of all three hosts.
 SHELLS = ("Bash", "PowerShell", "exec_command", "shell", "shell_command", "exec")
 EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit", "write", "edit")
-PATCHED_FILE = r"(?m)^\*\*\* (?:Add File|Update File|Delete File|Move to): (.*)"
 
 CLAUDE_NOT_DIALOGUE = ("isMeta", "isCompactSummary", "isApiErrorMessage")
 CLAUDE_NOTICES = ("<task-notification>", "<agent-notification>")
@@ -167,7 +167,7 @@ def _changed(paths: list[str], cwd: str, call: str, is_typo_fix: bool = False) -
 
 
 def patched(patch: str, cwd: str, call: str) -> list[Event]:
-    paths = [path.strip() for path in re.findall(PATCHED_FILE, patch)]
+    paths = re.findall(PATCHED_FILE, patch)
     old, new = ("\n".join(line[1:] for line in patch.splitlines() if line.startswith(sign)) for sign in "-+")
     return _changed(paths, cwd, call, len(paths) == 1 and fixes_typo(old, new))
 

@@ -19,7 +19,13 @@ from obsidian_memory.review.transcripts.reader import (
     Event,
     without,
 )
-from obsidian_memory.review.transcripts.shell import simple_commands
+from obsidian_memory.review.transcripts.shell import (
+    OUR_PROGRAMS,
+    edits_in_place,
+    only_looks,
+    redirected,
+    simple_commands,
+)
 from obsidian_memory.vault.context import to_json
 
 # A reply this long says something, even to a prompt that says nothing.
@@ -35,13 +41,9 @@ ASK = "ask"
 LOOK = "look"  # Goes with any of the others.
 PRECEDENCE = (CLOSEOUT, WORK, TEND, ASK, LOOK)
 
-OUR_PROGRAMS = ("memory_capture.py", "obsidian-memory", "secret_scan.py", "refresh_graphify.py")
 OUR_SLASH_COMMANDS = "/vault:"
 # In a closeout, as JSON or as a line, this key names the other conversation or the clip that it records.
 FROM_KEY = r"""(?m)(?:^|\\n|["'])from(?:\\?["'])?\s*:"""
-LOOKING = frozenset(
-    ["cat", "cd", "date", "echo", "find", "git", "grep", "head", "jq", "ls", "printf", "pwd", "rg", "sed", "tail", "wc"]
-)
 MEMORY_FILE = r"(?:^|/)(?:memory/.*|MEMORY|SESSION-STATE|working-buffer|memory-capture)\.md$"
 # A closeout's JSON is often written to a temporary file first.
 SCRATCH_FILE = r"(?i)^/dev/|^(?:/|[a-z]:).*\b(?:tmp|temp|var/folders)\b.*\.json$"
@@ -198,7 +200,7 @@ class Tally:
 
 
 def command_role(script: str) -> str:
-    roles = {_role(words, script) for words in simple_commands(script)}
+    roles = {_role(program, words, script) for program, *words in simple_commands(script)}
     return next((role for role in PRECEDENCE if role in roles), LOOK)
 
 
@@ -207,14 +209,13 @@ def is_work_file(path: str) -> bool:
     return not is_aside and not re.search(MEMORY_FILE, path[-300:])
 
 
-def _role(words: list[str], script: str) -> str:
-    program = words[0].replace("\\", "/").rpartition("/")[2].removesuffix(".exe")
+def _role(program: str, words: list[str], script: str) -> str:
     # Agents often keep our long path in a variable.
     if program in OUR_PROGRAMS or (program.startswith("$") and OUR_PROGRAMS[0] in script):
-        return _our_role(words[1:], script)
-    written = [path for mark, path in zip(words, words[1:]) if mark in (">", ">>")]
-    edits = any(map(is_work_file, written)) or (program == "sed" and any(word.startswith("-i") for word in words))
-    return LOOK if program in LOOKING and not edits else WORK
+        return _our_role(words, script)
+    edits = any(map(is_work_file, redirected(words))) or edits_in_place(program, words)
+    # Committing what a closeout has recorded is no new work.
+    return LOOK if (program == "git" or only_looks(program, words)) and not edits else WORK
 
 
 def _our_role(arguments: list[str], script: str) -> str:
