@@ -18,6 +18,7 @@ from obsidian_memory.api import Memory
 from obsidian_memory.errors import Failure
 from obsidian_memory.index import terms
 from obsidian_memory.vault import layout
+from obsidian_memory.vault.forked import Forked
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX links and modes")
 
@@ -265,3 +266,20 @@ def test_an_index_that_writes_kept_is_the_one_that_a_fresh_start_builds(cli, vau
         assert rows(cli.home / ".cache") == rows(cli.base / f"fresh{step}")
         if day.exists() and step % 6 == 5:
             day.write_bytes((read(day) + chance.choice(typed)).encode())
+
+
+def test_the_second_process_of_a_first_index_lets_no_secret_through(cli):
+    notes = {f"Part {number}.md": f"Spare part {number}.\n" for number in range(600)}
+    notes.update({f"Part {number}.md": f"The kiln takes {fake_token(number)}\n" for number in range(0, 600, 50)})
+    hits = cli.json("recall", "kiln", "--limit", 20, "--workspace", write_files(cli.base / "notes", notes))["hits"]
+    assert [hit["excerpt"] for hit in hits] == ["The kiln takes [redacted]"] * 12
+
+
+@posix
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_work_is_done_here_when_the_second_process_fails_or_cannot_start(monkeypatch):
+    parent = os.getpid()
+    assert Forked(os.getpid).result() != parent
+    assert Forked(lambda: parent if os.getpid() == parent else os._exit(1)).result() == parent
+    monkeypatch.setattr(os, "fork", partial(os.close, -1))
+    assert Forked(os.getpid).result() == parent

@@ -491,3 +491,16 @@ def test_a_loop_was_open_on_the_days_before_its_closing(cli, vault, in_git):
         cli("closeout", stdin={"task": "Mail", key: ["Add retries"]}, now=f"2031-04-0{day}T10:00")
     days = (cli.json("recall", "--type", "loop", "--as-of", f"2031-04-0{day}") for day in range(1, 5))
     assert [len(answer["hits"]) for answer in days] == [1, 0, 1, 0]
+
+
+def test_an_answers_text_says_why_a_record_may_not_hold(cli, vault):
+    cli("remember", OLD, now="2031-04-01T09:00")
+    cli("remember", NEW)
+    assert "MAY BE OUTDATED by memory/2031-04-09.md:" in cli("recall", QUESTION).stdout
+    notes = {
+        "Glaze.md": "---\nrevisit_after: 2031-01-01\n---\nBuy celadon glaze.\n",
+        "Kiln.md": "Fire the kiln\n<<<<<<< HEAD\nat dawn\n=======\nat dusk\n>>>>>>> other\n",
+    }
+    write_files(vault / "memory/decisions", notes)
+    assert "NOT CURRENT: was to be revisited after 2031-01-01" in cli("recall", "celadon glaze").stdout
+    assert "NOT CURRENT: git left a conflict in it" in cli("recall", "fire the kiln").stdout
