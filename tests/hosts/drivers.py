@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from support import LAUNCHER, write_files
@@ -41,15 +42,15 @@ class Machine:
         assert done.returncode == code, done.stdout + done.stderr
         return done.stdout
 
-    def run_on_terminal(self, *command: str, turns: int) -> None:
-        """Start a host as a person would, and end it once the model has been asked this many times."""
+    def run_on_terminal(self, *command: str, until: Callable[[], bool]) -> None:
+        """Start a host as a person would, and end it once something has happened."""
         import pty
 
         ours, theirs = pty.openpty()
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
         env, screen, deadline = {**self.env, "TERM": "xterm"}, b"", time.monotonic() + 120
         with subprocess.Popen(command, cwd=self.project, env=env, start_new_session=True, **streams) as host:
-            while len(self.model.requests) < turns and host.poll() is None and time.monotonic() < deadline:
+            while not until() and host.poll() is None and time.monotonic() < deadline:
                 drawn = os.read(ours, 1 << 16) if select.select([ours], [], [], 0.1)[0] else b""
                 screen += drawn
                 if b"\x1b[6n" in drawn:  # It asks where the cursor is.
@@ -58,7 +59,7 @@ class Machine:
                 os.killpg(host.pid, signal.SIGKILL)
         os.close(ours)
         os.close(theirs)
-        assert len(self.model.requests) >= turns, screen.decode(errors="replace")[-3000:]
+        assert until(), screen.decode(errors="replace")[-3000:]
 
     def write(self, name: str, settings: Json) -> None:
         """Put a settings file in the home folder."""
@@ -98,11 +99,11 @@ class ClaudeCode(Host):
         """Under the default permissions: what no rule allows is denied."""
         return self.machine.run("claude", "-p", prompt, *options, "--permission-mode", "default")
 
-    def converse(self, prompt: str, turns: int) -> None:
+    def converse(self, prompt: str, until: Callable[[], bool]) -> None:
         project = {str(self.machine.project): {"hasTrustDialogAccepted": True}}
         seen = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["dummy"]}, "projects": project}
         self.machine.write(".claude.json", seen)
-        self.machine.run_on_terminal("claude", prompt, "--permission-mode", "acceptEdits", turns=turns)
+        self.machine.run_on_terminal("claude", prompt, "--permission-mode", "acceptEdits", until=until)
 
     def resume(self, prompt: str) -> None:
         self.ask(prompt, "--continue")
@@ -186,10 +187,10 @@ class Codex(Host):
     def ask(self, *prompt: str) -> str:
         return self.machine.run("codex", "exec", "--skip-git-repo-check", *prompt)
 
-    def converse(self, prompt: str, turns: int) -> None:
+    def converse(self, prompt: str, until: Callable[[], bool]) -> None:
         self.trust_project()
         # Its background server would outlive the test, and looks for updates.
-        self.machine.run_on_terminal("codex", "--no-daemon", prompt, turns=turns)
+        self.machine.run_on_terminal("codex", "--no-daemon", prompt, until=until)
 
     def resume(self, prompt: str) -> None:
         self.ask("resume", "--last", prompt)

@@ -82,7 +82,13 @@ def test_a_headless_run_that_changes_a_file_prints_its_own_answer(machine, host,
 def test_unrecorded_work_at_a_terminal_gets_a_reminder_and_its_transcript_is_digested(machine, host, vault):
     model = machine.model
     model.script = [host.write("expiry.py", "DAYS = 3"), "Milk keeps less now."]
-    host.converse("Shorten the expiry of milk", turns=3)
+
+    def is_over():
+        # A host writes its transcript a little after it has asked the model again.
+        saved = (transcript.read_bytes().rpartition(b"\n")[0] for transcript in machine.home.rglob("*.jsonl"))
+        return len(model.requests) >= 3 and any(b"Milk keeps less now." in rows for rows in saved)
+
+    host.converse("Shorten the expiry of milk", is_over)
     assert REMINDER in model.heard(2) and REMINDER not in model.heard(1)
 
     (item,) = inbox_later(machine)

@@ -80,7 +80,9 @@ class Option:
                 raise ValueError(f"invalid choice: {value!r} (choose from {', '.join(self.choices)})")
         if self.action == "append":
             return [*before, *values] if isinstance(before, list) else values
-        return values if self.nargs in ("*", "+") else next(iter(values), "")
+        if self.nargs in ("*", "+"):
+            return values
+        return values[0] if values else ""
 
 
 def parse(options: Sequence[Option], words: list[str]) -> Arguments:

@@ -128,7 +128,7 @@ def _join_disputes(readers: list[_Reader]) -> None:
                     others.pop(line, None)
             for line, given in [*lines.items()]:
                 del lines[line]
-                lines.update({_with_earlier(new, [old]): (vault, newer)} if line == old else {line: given})
+                lines[_with_earlier(new, [old]) if line == old else line] = (vault, newer) if line == old else given
 
 
 def _with_earlier(line: str, older: list[str]) -> str:

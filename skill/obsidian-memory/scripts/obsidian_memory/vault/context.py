@@ -24,7 +24,7 @@ _SESSION_VARIABLES = ("OBSIDIAN_MEMORY_SESSION", "CLAUDE_CODE_SESSION_ID", "CODE
 class Context:
     def __init__(self, cwd: str, env: Mapping[str, str], may_fork: bool = False) -> None:
         self.cwd = cwd
-        self.may_fork = may_fork and hasattr(os, "fork") and os.cpu_count() != 1
+        self.may_fork = may_fork and sys.platform != "win32" and os.cpu_count() != 1
         self.env = env
         self.home = env.get("USERPROFILE" if os.name == "nt" else "HOME") or os.path.expanduser("~")
         # OBSIDIAN_MEMORY_NOW, as in 2031-04-09T14:30, replays a history: the example vault and the tests use it.

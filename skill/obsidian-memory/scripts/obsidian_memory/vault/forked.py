@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import marshal
 import os
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -26,6 +27,8 @@ class Forked:
         reading, writing = os.pipe()
         self._pipe = open(reading, "rb")  # noqa: SIM115
         with open(writing, "wb") as pipe, suppress(OSError):
+            if sys.platform == "win32":
+                return
             self._child = os.fork()
             if not self._child:
                 try:
@@ -46,6 +49,6 @@ class Forked:
         """A server must not collect dead children, also not from the calls that failed before they read."""
         self._pipe.close()
         with suppress(OSError):
-            if self._child and not os.waitpid(self._child, os.WNOHANG)[0]:
+            if sys.platform != "win32" and self._child and not os.waitpid(self._child, os.WNOHANG)[0]:
                 os.kill(self._child, _SIGKILL)
                 os.waitpid(self._child, 0)
