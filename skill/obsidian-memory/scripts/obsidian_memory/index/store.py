@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from array import array
 from contextlib import suppress
 from itertools import groupby
 
@@ -13,7 +12,7 @@ from obsidian_memory.index.terms import TOKENIZER, unspaced
 from obsidian_memory.model.records import Record
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.obsidian_settings import excluded_files, is_excluded
-from obsidian_memory.vault.scan import UNSETTLED, ReadersScan, Scan
+from obsidian_memory.vault.scan import UNSETTLED, Packed, ReadersScan, Scan, pack, unpack
 from obsidian_memory.vault.vault import Vault, read_within_limit
 
 TYPE_CHECKING = False
@@ -119,7 +118,7 @@ def distrust(db: sqlite3.Connection, paths: Iterable[str]) -> None:
     """Have the next reader compare these notes with the disk: a write has indexed them, and may yet fail."""
     for folder, inside in groupby(sorted(paths, key=lambda path: path.rpartition("/")[::2]), _folder_of):
         row = db.execute("SELECT names, stamps FROM folders WHERE path = ?", (os.fsencode(folder),)).fetchone()
-        stamps = _stamps(*row) if row else {}
+        stamps = unpack(*row) if row else {}
         _store_folder(db, folder, {**stamps, **{path[len(folder) :]: UNSETTLED for path in inside}})
 
 
@@ -127,15 +126,10 @@ def _folder_of(path: str) -> str:
     return path[: path.rfind("/") + 1]
 
 
-def _stamps(names: bytes, stamps: bytes) -> dict[str, int]:
-    return dict(zip(os.fsdecode(names).split("/"), array("q", stamps)))
-
-
 def _store_folder(db: sqlite3.Connection, folder: str, stamps: dict[str, int]) -> None:
     db.execute("DELETE FROM folders WHERE path = ?", (os.fsencode(folder),))
     if stamps:
-        row = (os.fsencode(folder), os.fsencode("/".join(stamps)), array("q", stamps.values()))
-        db.execute("INSERT INTO folders VALUES (?, ?, ?)", row)
+        db.execute("INSERT INTO folders VALUES (?, ?, ?)", (os.fsencode(folder), *pack(stamps, stamps.values())))
 
 
 class VaultIndex(Cache):
@@ -171,7 +165,7 @@ class VaultIndex(Cache):
 
     def update(self, db: sqlite3.Connection) -> bool:
         scan = self.scan
-        known = {folder: _stamps(*row) for folder, row in self._differing_folders(db).items()}
+        known = {folder: unpack(*row) for folder, row in self._differing_folders(db).items()}
         if not known:
             return True
         is_first = not db.execute("SELECT 1 FROM folders").fetchone()
@@ -181,7 +175,7 @@ class VaultIndex(Cache):
         changed: list[tuple[str, str, int]] = []
         gone: list[str] = []
         for folder, stamps in known.items():
-            found = dict(zip(*scan.folders.get(folder, ((), ()))))
+            found = unpack(*scan.packed.get(folder, (b"", b"")))
             gone += [folder + name for name in stamps if name not in found]
             known[folder] = {name: stamp for name, stamp in stamps.items() if name in found}
             differ = ((name, stamp) for name, stamp in found.items() if stamp == UNSETTLED or stamps.get(name) != stamp)
@@ -201,8 +195,7 @@ class VaultIndex(Cache):
             if folder + name not in scan.withheld:
                 known[folder][name] = UNSETTLED if folder + name in failed else stamp
         for folder, stamps in known.items():
-            names = (name for name in scan.folders.get(folder, ((), ()))[0] if name in stamps)
-            _store_folder(db, folder, {name: stamps[name] for name in names})
+            _store_folder(db, folder, {name: stamps[name] for name in scan.names(folder) if name in stamps})
         return len(step) == len(changed)
 
     def _is_as_indexed(self, db: sqlite3.Connection, path: str) -> bool:
@@ -213,15 +206,14 @@ class VaultIndex(Cache):
         except (OSError, UnicodeEncodeError):
             return False
 
-    def _differing_folders(self, db: sqlite3.Connection) -> dict[str, tuple[bytes, bytes]]:
+    def _differing_folders(self, db: sqlite3.Connection) -> dict[str, Packed]:
         """What is stored for each folder that is not as the scan found it."""
         query = "SELECT * FROM folders"
         if self.scan.is_surface_only:
             query += " WHERE path = x'' OR path BETWEEN CAST('memory/' AS BLOB) AND CAST('memory/' || x'ff' AS BLOB)"
         stored = {os.fsdecode(path): (names, stamps) for path, names, stamps in db.execute(query)}
-        for folder, (names, stamps) in self.scan.folders.items():
-            known = stored.setdefault(folder, (b"", b""))
-            if known == (os.fsencode("/".join(names)), stamps.tobytes()) and UNSETTLED not in stamps:
+        for folder, found in self.scan.packed.items():
+            if stored.setdefault(folder, (b"", b"")) == found and folder not in self.scan.unsettled:
                 del stored[folder]
         return stored
 

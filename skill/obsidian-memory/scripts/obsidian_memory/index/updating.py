@@ -39,10 +39,7 @@ def update(
         copy for copy, original in db.execute("SELECT path, copy_of FROM parts WHERE copy_of != ''") if original in gone
     )
     changed = list(dict.fromkeys([*changed, *(copy for copy in copies if copy not in gone)]))
-    names = {
-        folder: set(scan.folders.get(folder, ((), ()))[0])
-        for folder in {path[: path.rfind("/") + 1] for path in changed}
-    }
+    names = {folder: set(scan.names(folder)) for folder in {path[: path.rfind("/") + 1] for path in changed}}
     unreadable = {path for path in changed if not is_unicode(path)}
     # Hardly any file has a secret in its name, and one look at all the names is cheaper than one at each.
     listing = "\n".join(changed)

@@ -100,7 +100,7 @@ def _withheld(vault: Vault, scan: Scan) -> dict[str, str]:
     """The reason for each file, or each folder with its closing slash, that is kept out on its own account."""
     let_in = set(re.findall(r"(?m)^!(?:.*/)?([^/\n]+)/$", (vault.read(_IGNORE_FILE) or "").lower()))
     private, excluded = PrivateNotes(vault, scan), excluded_files(vault)
-    names = {folder: set(notes) for folder, (notes, _) in scan.folders.items()}
+    names = {folder: set(scan.names(folder)) for folder in scan.packed}
     withheld = {}
     for path in progress(sorted(filterfalse(_is_always_ignored, scan.files())), "Checking"):
         folders = [above for above in lineage(path)[:-1] if stem(above).lower() in _RAW_FOLDERS - let_in]

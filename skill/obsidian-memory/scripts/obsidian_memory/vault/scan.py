@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -28,12 +28,15 @@ _MANY_FILES = 600
 _SECOND = 10**9
 _CLOCK_TICK = _SECOND // 50
 
+Packed = tuple[bytes, bytes]
+
 
 class Scan:
     """Dot files and dot folders are left out, as Obsidian leaves them out.
 
-    `folders` maps a folder, as "" or "a/b/", to its notes' names and their stamps. `others` are the files that are
-    not Markdown, `placeholders` those that iCloud has not downloaded, and `unreadable` what could not be looked at.
+    `packed` maps a folder, as "" or "a/b/", to its notes' names and stamps, in the form that is quickest to compare.
+    `others` are the files that are not Markdown, `placeholders` those that iCloud has not downloaded, and `unreadable`
+    what could not be looked at.
     A cache adds to `withheld` the files that it will not take, because their names hold a secret.
 
     Views are never read, so they count among `others`, and only `with_views`. A scan that `is_surface_only` goes into
@@ -43,7 +46,8 @@ class Scan:
     def __init__(self, root: str, with_views: bool = True, is_surface_only: bool = False) -> None:
         self.root = root
         self.is_surface_only = is_surface_only
-        self.folders: dict[str, tuple[list[str], array[int]]] = {}
+        self.packed: dict[str, Packed] = {}
+        self.unsettled: set[str] = set()  # The folders with such a note.
         self.others: list[str] = []
         self.placeholders: list[str] = []
         self.unreadable: list[str] = []
@@ -69,6 +73,10 @@ class Scan:
                     raise
                 self.unreadable.append(folder)
 
+    def names(self, folder: str) -> list[str]:
+        """Those of the notes right in a folder."""
+        return os.fsdecode(self.packed[folder][0]).split("/") if folder in self.packed else []
+
     @property
     def has_other_notes(self) -> bool:
         """Whether the user keeps notes of their own here. For a scan that `is_surface_only`."""
@@ -80,11 +88,11 @@ class Scan:
             if "Web Clips" not in above
             for name in names
         )
-        own = (name for name in self.folders.get("", ((), ()))[0] if name not in layout.ROOT_FILES)
+        own = (name for name in self.names("") if name not in layout.ROOT_FILES)
         return any(own) or any(name.endswith(_NOTE_ENDINGS) for name in deeper)
 
     def notes(self) -> Iterator[str]:
-        return (folder + name for folder, (names, _) in self.folders.items() for name in names)
+        return (folder + name for folder in self.packed for name in self.names(folder))
 
     def files(self) -> list[str]:
         """Everything that a link can point to."""
@@ -134,7 +142,9 @@ class Scan:
                 except OSError:
                     self.unreadable.append(folder + name)
         if names:
-            self.folders[folder] = names, array("q", stamps)
+            self.packed[folder] = pack(names, stamps)
+        if UNSETTLED in stamps:
+            self.unsettled.add(folder)
         return below
 
     def _follows(self, link: str) -> bool:
@@ -163,9 +173,15 @@ class ReadersScan:
             return self._walk()
         scan = Scan.__new__(Scan)
         vars(scan).update(self.ahead.result())
-        # On the way, each array has become bytes.
-        scan.folders = {folder: (names, array("q", stamps)) for folder, (names, stamps) in scan.folders.items()}
         return scan
+
+
+def pack(names: Iterable[str], stamps: Iterable[int]) -> Packed:
+    return os.fsencode("/".join(names)), array("q", stamps).tobytes()
+
+
+def unpack(names: bytes, stamps: bytes) -> dict[str, int]:
+    return dict(zip(os.fsdecode(names).split("/"), array("q", stamps)))
 
 
 def _holds_many(folder: str) -> bool:

@@ -13,7 +13,7 @@ from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import Context
 
 # iCloud's "a 2", Google Drive's "a (1)", OneDrive's "a-COMPUTER" and a file manager's "a copy".
-_COPY_SUFFIX = re.compile(r"(?=(?: \d\d?| \((?:1|(\d\d?))\)|-(?:[A-Z]|iMac)[^.]*| (?:- )?[Cc]opy(?: \d+)?)\.md$)")
+_COPY_SUFFIX = r"(?=(?: \d\d?| \((?:1|(\d\d?))\)|-(?:[A-Z]|iMac)[^.]*| (?:- )?[Cc]opy(?: \d+)?)\.md$)"
 
 _TEMPLATES = os.path.join(os.path.dirname(os.path.dirname(__file__)), "templates")
 
@@ -89,7 +89,7 @@ class Vault:
         if original := layout.conflict_original(path):
             return original
         folder, slash, name = path.rpartition("/")
-        for suffix in _COPY_SUFFIX.finditer(name):
+        for suffix in re.finditer(_COPY_SUFFIX, name):
             base = name[: suffix.start()]
             is_own_number = suffix[1] and f"{base} (1).md" not in names  # We number namesakes too, from (2).
             if f"{base}.md" in names and not is_own_number:

@@ -168,7 +168,7 @@ class Unasked:
             search = _Search(self, vault.root, (within, projects), situation, focus, found)
             search.branch = reader_branch(vault)
             index.read(search.run)
-            folders = dict.fromkeys(["", "memory/", *sorted(index.scan.folders, key=len)[:_WATCHED_FOLDERS]])
+            folders = dict.fromkeys(["", "memory/", *sorted(index.scan.packed, key=len)[:_WATCHED_FOLDERS]])
             found.triggers.watched += map(vault.file, folders)
         # A fact gives way to a later one in the other vault that may contradict it.
         facts = [offer for offer in found.for_prompt if offer.part.type == "fact"]
