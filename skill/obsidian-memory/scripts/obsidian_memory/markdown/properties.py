@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 STATUSES = ("draft", "active", "superseded", "archived", "withdrawn")
 TRUE_WORDS = ("true", "yes", "on", "1")
 _OPENING = r"(?:[ \t]*\n)*(?:# [^\n]*\n(?:[ \t]*\n)*)?---[ \t]*\n"
-_CLOSING = re.compile(r"\n---[ \t]*(?:\n|\Z)")
+_CLOSING = r"\n---[ \t]*(?:\n|\Z)"
 _KEY = r"""("[^"]*"|'[^']*'|[^\s#"'\[\]>|*@`].*?):(?:[ \t]+|$)"""
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'"""
 # How no bare value may start, unless it is a block's header, an alias or a whole mapping.
@@ -81,7 +81,7 @@ class Properties:
         else:
             return
         is_on_top = text.startswith("---")
-        closing = _CLOSING.search(text, start - 1)
+        closing = re.compile(_CLOSING).search(text, start - 1)
         if not (closing and is_on_top) and not _split_key(text[start : start + 200].partition("\n")[0]):
             return  # A rule, not properties.
         if not closing:

@@ -53,4 +53,5 @@ def fill(listings: list[Listing], budget: int) -> int:
 
 def fence(text: str) -> str:
     """The text may be someone else's, and must not pass for an order. Nothing in it can end the fence early."""
-    return "\n".join([OPENING, re.sub(r"(?i)<(?=\s*/?\s*memory-data)", "‹", text), CLOSING])
+    inside = re.sub(r"(?i)<(?=\s*/?\s*memory-data)", "‹", text) if "<" in text else text
+    return "\n".join([OPENING, inside, CLOSING])

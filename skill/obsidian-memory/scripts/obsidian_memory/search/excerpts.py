@@ -64,7 +64,9 @@ def visible(text: str) -> str:
 
 def plain(markdown: str) -> str:
     """An excerpt as it was typed, without markup, and each heading before the line that follows it."""
-    return _words(re.sub(_HEADING_LINE, lambda found: found[1] or (f"{found[2]}: " if found[2] else ""), markdown))
+    if "# " in markdown or markdown.lstrip().startswith("- "):
+        markdown = re.sub(_HEADING_LINE, lambda found: found[1] or (f"{found[2]}: " if found[2] else ""), markdown)
+    return _words(markdown)
 
 
 def plain_line(markdown: str) -> str:
@@ -73,8 +75,10 @@ def plain_line(markdown: str) -> str:
 
 
 def _words(markdown: str) -> str:
+    if "[" in markdown or "**" in markdown or " ^" in markdown:
+        markdown = re.sub(_MARKUP, lambda found: "".join(filter(None, found.groups())), markdown)
     # Escapes go last, or what they protect would pass for markup.
-    text = as_typed(re.sub(_MARKUP, lambda found: "".join(filter(None, found.groups())), markdown))
+    text = as_typed(markdown)
     return (re.sub(r"(?m)^```[^`\n]*$", "", text) if "```" in text else text).strip()
 
 

@@ -117,7 +117,8 @@ class Question:
         self._add_other_forms(places, stemmer)
         self.literals = set(re.findall(r"\b\w+(?:[-._]\w+)+|\b\w+(?:\+\+|#)", text.lower(), re.ASCII))
         asks_who = not vocabulary.WHO_WORDS.isdisjoint(self.words) or vocabulary.PEOPLE.intersection(self.terms)
-        self.kinds = vocabulary.PEOPLE if asks_who else frozenset(self.terms)
+        kinds = (stem for stem, term in self.terms.items() if term.word not in vocabulary.ASKING_VERBS)
+        self.kinds = vocabulary.PEOPLE if asks_who else frozenset(kinds)
 
     def _add_other_forms(self, places: list[int], stemmer: Stemmer) -> None:
         """A note may have another form of a word, or write two of the question's words as one."""
@@ -340,7 +341,7 @@ def _whole_unit(name: str, back: int, now: date) -> tuple[date, date]:
 
 
 def _year(text: str) -> Period | None:
-    found = re.search(r"\b(?:in|during) ((?:19|20)\d\d)\b", text)
+    found = re.search(r"\b(?:in|during) ((?:19|20)\d\d)\b", text) if " 19" in text or " 20" in text else None
     return Period(date(int(found[1]), 1, 1), date(int(found[1]), 12, 31), found[1]) if found else None
 
 

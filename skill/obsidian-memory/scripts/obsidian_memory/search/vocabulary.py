@@ -19,9 +19,12 @@ FUNCTION_WORDS = _words("""
 """)
 
 # How people ask a memory. A note gains by having these words, but is not doubted for lacking them.
-ASKING_WORDS = _words("""
-    already choose chose chosen decide decided decision decisions discuss discussed earlier happen happened instead know
-    mention mentioned note notes pick picked previously reason recall remember remind seen
+ASKING_VERBS = _words("""
+    choose chose chosen decide decided discuss discussed happen happened know mention mentioned pick picked recall
+    remember remind seen
+""")
+ASKING_WORDS = ASKING_VERBS | _words("""
+    already decision decisions earlier instead note notes previously reason
     为 决 定 决定 选 择 选择 记 之 前 之前 以前 原 因 原因
 """)
 
