@@ -8,7 +8,6 @@ from __future__ import annotations
 import os
 
 from obsidian_memory.errors import Failure, Refused
-from obsidian_memory.markdown.note import named_note
 from obsidian_memory.operations.agent_text import BRIEF_TOKENS
 from obsidian_memory.vault.context import Context
 from obsidian_memory.vault.discover import MissingVault, find_vault, find_vaults, vault_root, vaults_in_reach
@@ -107,6 +106,7 @@ class Memory:
         warnings += [warning for vault in vaults for warning in vault.warnings()] if root else []
         indexes = _indexes(vaults)
 
+        from obsidian_memory.markdown.note import named_note
         from obsidian_memory.operations.recall.answer import cited_path, recall
         from obsidian_memory.search.lookup import Scope
 

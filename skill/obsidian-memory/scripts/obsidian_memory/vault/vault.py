@@ -6,11 +6,15 @@ import os
 import re
 from collections.abc import Container
 from contextlib import suppress
+from functools import cached_property
 
-from obsidian_memory.markdown.note import Note, stem
 from obsidian_memory.markdown.text import decode_note, read_note, read_text
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import Context
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from obsidian_memory.markdown.note import Note
 
 # iCloud's "a 2", Google Drive's "a (1)", OneDrive's "a-COMPUTER" and a file manager's "a copy".
 _COPY_SUFFIX = r"(?=(?: \d\d?| \((?:1|(\d\d?))\)|-(?:[A-Z]|iMac)[^.]*| (?:- )?[Cc]opy(?: \d+)?)\.md$)"
@@ -18,8 +22,16 @@ _COPY_SUFFIX = r"(?=(?: \d\d?| \((?:1|(\d\d?))\)|-(?:[A-Z]|iMac)[^.]*| (?:- )?[C
 _TEMPLATES = os.path.join(os.path.dirname(os.path.dirname(__file__)), "templates")
 
 
+def _note(path: str, text: str | None) -> Note:
+    from obsidian_memory.markdown.note import Note
+
+    return Note(path, text or "")
+
+
 def _is_version_of(copy: Note, original: Note) -> bool:
     """Whether two notes have one heading, or none, and share half of the shorter one's text."""
+    from obsidian_memory.markdown.note import stem
+
     if copy.title != original.title and (copy.title, original.title) != (stem(copy.path), stem(original.path)):
         return False
     if f"# {stem(copy.path)}" in (lines := set(copy.text.split("\n"))):
@@ -40,19 +52,37 @@ def read_within_limit(file: str) -> str:
 
 
 class Vault:
-    """Any existing folder can be one. `is_marked` tells whether it has been bootstrapped."""
+    """Any existing folder can be one. `is_marked` tells whether it has been bootstrapped.
+
+    Its settings are parsed when they are first asked for, so that a large vault's walk can start before that.
+    """
 
     def __init__(self, root: str, context: Context) -> None:
         self.root = root
         self.context = context
         self.is_astro = root.replace(os.sep, "/").endswith("/" + layout.ASTRO_NOTES)
-        text = self.read(layout.MARKER)
-        self.is_marked = text is not None
-        self.marker = Note(layout.MARKER, text or "")
-        self.subject = self.marker.field("subject")
-        self.language = "zh" if self.marker.field("language").lower().startswith("zh") else "en"
-        self.frontmatter = not self.is_astro and self.marker.field("frontmatter").lower() not in ("false", "no", "off")
-        self.is_shared = self.marker.field("scope").lower() == "project"
+        self._marker_text = self.read(layout.MARKER)
+        self.is_marked = self._marker_text is not None
+
+    @cached_property
+    def marker(self) -> Note:
+        return _note(layout.MARKER, self._marker_text)
+
+    @cached_property
+    def subject(self) -> str:
+        return self.marker.field("subject")
+
+    @cached_property
+    def language(self) -> str:
+        return "zh" if self.marker.field("language").lower().startswith("zh") else "en"
+
+    @cached_property
+    def frontmatter(self) -> bool:
+        return not self.is_astro and self.marker.field("frontmatter").lower() not in ("false", "no", "off")
+
+    @cached_property
+    def is_shared(self) -> bool:
+        return self.marker.field("scope").lower() == "project"
 
     def file(self, path: str) -> str:
         return os.path.join(self.root, *path.split("/"))
@@ -95,7 +125,7 @@ class Vault:
             if f"{base}.md" in names and not is_own_number:
                 original = f"{folder}{slash}{base}.md"
                 with suppress(OSError):
-                    if _is_version_of(Note(path, self.read(path) or ""), Note(original, self.read(original) or "")):
+                    if _is_version_of(_note(path, self.read(path)), _note(original, self.read(original))):
                         return original
         return ""
 
