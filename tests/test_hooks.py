@@ -66,6 +66,16 @@ def test_the_brief_comes_again_after_compaction_but_on_resume_only_when_it_chang
     assert "Order more jars" in hook("SessionStart", project, source="resume")
 
 
+def test_a_start_on_a_vault_that_a_second_process_walks_is_fresh_and_silent(cli, hook, vault, project):
+    write_files(vault, {f"memory/notes/Part {number}.md": f"Spare part {number}.\n" for number in range(700)})
+    for degrees in (1200, 1300):
+        write_files(vault, {"MEMORY.md": f"- The kiln runs at {degrees} degrees\n"})
+        told = hook("SessionStart", project, source="startup")
+        assert f"{degrees} degrees" in told
+        assert told.count("degrees") == 1
+    assert problems(cli) == []
+
+
 def test_a_note_comes_once_in_a_conversation(hook, project):
     assert FIX in fenced(hook("UserPromptSubmit", project, prompt=QUESTION))
     assert hook("UserPromptSubmit", project, prompt=QUESTION) == ""

@@ -89,7 +89,9 @@ class Call:
 
         if self.event in ("SessionStart", "UserPromptSubmit"):
             note_conversation(context, self.session)
-        return Memory(context.cwd, workspace=workspace, env={**context.env, "OBSIDIAN_MEMORY_SESSION": self.session})
+        env = {**context.env, "OBSIDIAN_MEMORY_SESSION": self.session}
+        # The watchdog's thread only waits, on a lock of its own, so it is safe to fork beside it.
+        return Memory(context.cwd, workspace=workspace, env=env, may_fork=True)
 
     def say(self, text: str) -> Json:
         return {"hookSpecificOutput": {"hookEventName": self.event, "additionalContext": text}} if text else {}

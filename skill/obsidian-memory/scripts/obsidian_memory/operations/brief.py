@@ -28,6 +28,8 @@ from obsidian_memory.vault.vault import Vault, read_within_limit
 
 # Of the budget, the rules have this share before anything else has any.
 _RULES_SHARE = 0.6
+# Of what they leave, the task, the state and the loops have this share before the facts have any.
+_WORK_SHARE = 0.75
 _PROJECTS_READ = 20
 _RECENT_TASKS = 5
 _EARLIER_FACTS = 2
@@ -140,8 +142,7 @@ def _fit(listings: dict[str, Listing], budget: int, rules_only: bool) -> None:
     rules, *others = listings.values()
     budget -= fill([rules], budget if rules_only else min(budget, int(_RULES_SHARE * (budget + 400))))
     work, rest = others[:3], others[3:]
-    # A long list of loops must leave some room for the rules that are left, and for what is known.
-    budget -= fill(work, budget * 3 // 4)
+    budget -= fill(work, int(_WORK_SHARE * budget))
     for tier in ([rules], rest, work):
         budget -= fill(tier, budget)
 
@@ -183,7 +184,8 @@ class _Reader:
         self.latest_states: dict[str, str] = {}
         self.nearer_states: dict[str, str] = {}
         self._projects = projects
-        self._characters = 4 * tokens
+        # The characters that are left for the next listing, at the most.
+        self._room = self._characters = 4 * tokens
         self._most = 4 * tokens // _SHORT_LINE_COST + 1
         self._rules_only = rules_only
         self._branch = reader_branch(vault)
@@ -215,6 +217,7 @@ class _Reader:
     def _read(self, db: Connection) -> None:
         """It starts afresh, because a first run may have read an index that proved stale."""
         self.lines, self.other_projects, self.has_records = {name: {} for name in _LISTINGS}, [], False
+        self._room = self._characters
         catalog = Catalog(db, self.vault.context.today, branch=self._branch)
         standing = catalog.standing
         scope = None if self._projects is None else [*self._projects, ""]
@@ -235,6 +238,8 @@ class _Reader:
         first = [catalog.holding("loop", own) for own in ([projects[:1], projects[1:]] if scope else [projects])]
         self.lines["open_loops"] = dict.fromkeys(map(self.line, islice(chain(*first), 3 * self._most)))
         self.totals["open_loops"] = catalog.count_loops(projects)
+        self._room -= self._taken(["rules"], _RULES_SHARE)
+        self._room -= self._taken(["interrupted", "project", "open_loops"], _WORK_SHARE)
         plain = f"kind NOT IN {(*RULE_KINDS, *RAW_KINDS, 'profile')}"
         facts = (
             catalog.holding("fact", scope, f"{plain} AND importance {sign} {DEFAULT_IMPORTANCE}")
@@ -245,10 +250,10 @@ class _Reader:
         said = {fact.identity for fact in newest}
         profile = (fact for fact in catalog.holding("fact", scope, "kind = 'profile'") if fact.identity not in said)
         self._add_facts("profile", catalog, sorted(profile, key=lambda fact: (fact.at, -fact.line), reverse=True))
-        for decision in self._first(catalog, catalog.of_type("decision", scope)):
+        for decision in _first(catalog, catalog.of_type("decision", scope), self._most):
             self.lines["decisions"][self.line(decision)] = None
         days = catalog.where("type = 'day' AND path GLOB 'memory/*'" + " AND project = ''" * bool(scope))
-        tasks = [*self._first(catalog, catalog.of_type("task", scope)), *self._first(catalog, days)]
+        tasks = _first(catalog, catalog.of_type("task", scope), _RECENT_TASKS) + _first(catalog, days, self._most)
         distinct = {_gist(task): task for task in sorted(tasks, key=lambda task: task.at)}
         for task in sorted(distinct.values(), key=lambda task: task.at, reverse=True)[:_RECENT_TASKS]:
             line = self.line(task, start=f"{task.date} ")
@@ -261,7 +266,10 @@ class _Reader:
             self.lines["recent"][line] = None
         if not any(self.lines.values()):
             self.other_projects = [name for name in known or catalog.projects() if name not in (*projects, "")]
-            self.has_records = any(catalog.where(f"path GLOB 'memory/*' AND path != '{layout.MARKER}'"))
+            self.has_records = catalog.has_records()
+
+    def _taken(self, names: list[str], share: float) -> int:
+        return min(int(share * self._room), sum(len(line) for name in names for line in self.lines[name]))
 
     def _active(self, projects: list[str]) -> list[str]:
         retired = {page.project for page in project_pages(self.vault) if page.status in RETIRED}
@@ -270,16 +278,12 @@ class _Reader:
             self.lines["project"][f"({len(active) - _PROJECTS_READ} older projects left out)"] = None
         return active[:_PROJECTS_READ]
 
-    def _first(self, catalog: Catalog, records: Iterator[Record]) -> list[Record]:
-        """As many of the newest current records as could fit."""
-        return list(islice(filter(catalog.standing.is_current, last_copies(records)), self._most))
-
     def _add_facts(self, name: str, catalog: Catalog, facts: Sequence[Record], limit: int = _LINE) -> None:
         """A fact that a later one may contradict stands on one line with it, so that no cut leaves it alone."""
         groups: dict[str, list[Record]] = {}
         # Judging a dispute is slow, so it is done only for the facts that could fit.
         lengths = accumulate((min(len(_plain(fact.text)), limit) + 3 for fact in facts), initial=0)
-        fitting = [fact for fact, before in zip(facts, lengths) if before < self._characters]
+        fitting = [fact for fact, before in zip(facts, lengths) if before < self._room]
         for fact in fitting:
             lead = next(iter(catalog.standing.disputers(fact)), fact)
             groups.setdefault(lead.identity, [lead]).extend([fact] * (lead is not fact))
@@ -298,19 +302,27 @@ class _Reader:
         return f"- {owner}{start}{shorten(words, limit)}" + (f" ({shorten(label, 80)})" if label else "")
 
     def _interrupted(self, catalog: Catalog) -> list[str]:
-        state, buffer = (self._scratch(path) for path in (layout.STATE, layout.BUFFER))
+        state, buffer = (self._scratch(catalog, path) for path in (layout.STATE, layout.BUFFER))
         lines = interrupted(self.vault.context, state, buffer, self._projects)
         records = (Record(type="state", path=layout.STATE, text=words, project=project) for words, project in lines)
         return [self.line(record, _LONG_LINE) for record in records if not catalog.standing.is_private(record)]
 
-    def _scratch(self, path: str) -> str:
+    def _scratch(self, catalog: Catalog, path: str) -> str:
         """A working file without its secrets; "" when it is missing, private, unreadable or has no list in it."""
         try:
             text = scratch_vault(self.vault).read(path) or ""
         except OSError:
             return ""
-        has_lines = any(line.strip() and line[0] not in "#>" for line in text.split("\n"))
-        return _masked([text])[0] if has_lines and not Note(path, text).private else ""
+        if not any(line.strip() and line[0] not in "#>" for line in text.split("\n")):
+            return ""
+        if catalog.is_harmless(path, text):
+            return text
+        return "" if Note(path, text).private else _masked([text])[0]
+
+
+def _first(catalog: Catalog, records: Iterator[Record], count: int) -> list[Record]:
+    """So many of the newest current records."""
+    return list(islice(filter(catalog.standing.is_current, last_copies(records)), count))
 
 
 def _gist(task: Record) -> str:

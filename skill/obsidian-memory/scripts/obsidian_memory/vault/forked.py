@@ -19,7 +19,7 @@ _SIGKILL = 9  # The module `signal` is slow to import.
 
 
 class Forked:
-    """`work` must change nothing, and return plain values. This process must have no other thread."""
+    """`work` must change nothing, and return plain values. No other thread may hold a lock that it needs."""
 
     def __init__(self, work: Callable[[], Any]) -> None:
         self._work = work
@@ -33,6 +33,7 @@ class Forked:
             if not self._child:
                 try:
                     self._pipe.close()
+                    os.closerange(0, 3)  # A host waits for whoever holds a hook's output open.
                     pipe.write(marshal.dumps(work()))
                     pipe.flush()
                 finally:
