@@ -76,6 +76,11 @@ https://kiln.test/run?v=§&dry=1
 args = ['run', '§']
 """)
 SECRETS = rows(r"""
+TOTP se¦ed: ⟦«Z26»⟧
+2FA se¦ed is ⟦«Z32»⟧
+OTP_SE¦ED=⟦«Z32»⟧
+- Pass¦word↵  - ⟦«pw»⟧
+**Pass¦word**↵⟦«pw»⟧
 DB_PASSWORD=⟦«pw»⟧
 DB_PASSWORD_PROD=⟦«pw»⟧
 Passwort: ⟦«pw»⟧
@@ -217,6 +222,12 @@ I pasted ⟦MHcC¦AQEEI«b55»⟧, the first row.
 Credentials:↵- staging: ⟦«pw»⟧
 """)
 HARMLESS = rows(r"""
+random seed: «d12»
+seed = «h16»
+totp: enabled
+- Password↵- Office365
+- Password↵  - Argon2id
+Password↵Forgot it?
 git@github.com:Acme2026/shop.git and deploy@shop.test:backup2026 and deploy@shop.test:Build42.zip
 Пароль от Grafana лежит в 1Password. パスワードはbcryptでハッシュ化する
 Ask mei@shop.test / OPS-1423 or jo@shop.test / Slack

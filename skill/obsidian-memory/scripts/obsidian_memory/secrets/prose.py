@@ -149,6 +149,11 @@ def _value_after(view: View, label: int, at: int, limit: int, kind: str) -> Valu
             value = read_value(text, below.end())
             meant = _leads_to_value(said, before) if said else not below[0].endswith("- ")
             return _accept(view, value, kind) if meant and view.ends_line(value.past) else None
+        if not said and (below := _below_bare_label(view, before, at)):
+            value = read_value(text, below.end())
+            return (
+                _accept(view, value, kind) if evidence.is_made_up(value.text) and view.ends_line(value.past) else None
+            )
         wrap = compiled(_WRAP).match(text, at) if at + 2 >= limit else None
         if wrap and _runs_on(said, view.after(wrap.end(), 40)):
             at, limit = wrap.end(), wrap.end() + len(view.after(wrap.end(), _REACH))
@@ -169,6 +174,13 @@ def _value_after(view: View, label: int, at: int, limit: int, kind: str) -> Valu
             break
         said.append(word.lower())
     return None
+
+
+def _below_bare_label(view: View, before: str, end: int) -> re.Match[str] | None:
+    """Where a label is its whole line, the way to the next line, unless that is the next item of its list."""
+    below = None if before.strip("-* \t") else compiled(_NEXT_LINE).match(view.text, end)
+    is_sibling = below and "-" in before and len(below[0].rpartition("\n")[2]) <= len(before.rstrip("*"))
+    return None if is_sibling else below
 
 
 def _accept(view: View, value: Value, kind: str, linked: bool = True) -> Value | None:

@@ -45,6 +45,7 @@ _SUBJECT = r"(?m) ^ \#{1,6} \  .* | \[\[ [^][\n]* \]\] | \b [Pp]roject: .*"
 _NAME_END = r"(?: _all )? \. (?: md | csv | html ) \b | / (?: \Z | [^\n]{0,300} \. [a-z]{2,4} \b )"
 
 _LONGEST_NAME = 100
+_SECOND_WORDS = ("key", "keys", "token", "phrase", "pass", "password", "seed")
 
 
 class Secret:
@@ -212,7 +213,7 @@ def _english_labels(view: View) -> Iterator[Span]:
         name = text[start:done].rstrip(".-")
         kind = name_kind(name)
         # In a sentence the word before may belong to the name: "API key", "cache key", "seed phrase".
-        if name.lower() in ("key", "keys", "token", "phrase", "pass", "password") and text[start - 1 : start] == " ":
+        if name.lower() in _SECOND_WORDS and text[start - 1 : start] == " ":
             kind = name_kind(f"{view.before(start - 1, 14).rpartition(' ')[2]} {name.lower()}")
         if kind and not _means_something_else(view, start, name):
             yield start, start + len(name), kind

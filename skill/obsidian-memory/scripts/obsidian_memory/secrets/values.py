@@ -16,7 +16,7 @@ LOGIN = "login"  # a user's name and a password together, or else a random value
 KEY = "key"  # the word has other meanings, so only a random value counts
 
 # Every label holds one of these. Those that share a letter are found in one pass.
-CUES = (b"auth", b"login", b"mnemonic")
+CUES = (b"auth", b"login", b"mnemonic", b"seed", b"totp")
 CUE_PATTERNS = (rb"k(?:ey|en(?<=token))", rb"cre[td]", rb"p(?:ass|w|sk|hrase|in(?![a-z]))")
 OTHER_SCRIPTS = {
     "密码": PASSWORD, "密碼": PASSWORD, "口令": PASSWORD, "授权码": CREDENTIAL, "密钥": CREDENTIAL, "秘钥": CREDENTIAL,
@@ -29,7 +29,7 @@ _KINDS = {
     **dict.fromkeys(words("password passwords passwort passwd pass pwd pw passcode psk"), PASSWORD),
     **dict.fromkeys(words("requirepass masterauth storepass keypass dbpass userpass rootpw bindpw"), PASSWORD),
     **dict.fromkeys(words("passphrase mnemonic"), PASSPHRASE),
-    **dict.fromkeys(words("secret token"), CREDENTIAL),
+    **dict.fromkeys(words("secret token totp"), CREDENTIAL),
     **dict.fromkeys(words("auth authorization credential credentials cred creds login"), LOGIN),
     **dict.fromkeys(words("key keys tokens secrets"), KEY),
     "pin": PIN,
@@ -37,6 +37,7 @@ _KINDS = {
 _SECRET_KEYS = words("""
     api access secret private priv signing encryption master license licence account client app auth admin service
     shared preshared subscription deploy hmac jwt aes consumer unseal recovery write webhook crypto functions
+    totp otp mfa
 """)
 _PLAIN_KEYS = words("""
     cache sort idempotency primary foreign partition public pub publishable site host object row routing dedupe dedup
@@ -111,6 +112,8 @@ def _word_kind(previous: str, word: str) -> str | None:
     """None for a word that is no label; "" for a label that the word before it makes harmless."""
     if word == "phrase":
         return PASSPHRASE if previous in ("pass", "seed", "recovery", "secret", "mnemonic") else None
+    if word == "seed":
+        return PASSPHRASE if previous == "wallet" else CREDENTIAL if previous in ("totp", "otp", "mfa", "fa") else None
     if word == "pass" and previous in ("first", "second", "last", "next", "one", "single", "test", "tests"):
         return ""
     if word in ("key", "keys", "token") and previous in _PLAIN_KEYS:
