@@ -115,6 +115,16 @@ def test_secrets_private_notes_and_orders_do_not_pass(cli, vault):
     assert fake_token() not in brief and "Diary" not in brief and brief.count("</memory-data>") == 1
 
 
+def test_a_checkpoint_edited_by_hand_is_masked_or_hidden_on_every_read(cli, vault):
+    cli("checkpoint", stdin={"task": "Fire the kiln", "next": "Use the spare key"})
+    state = vault / "SESSION-STATE.md"
+    assert "Use the spare key" in cli("brief").stdout
+    state.write_text(read(state).replace("the spare key", fake_token()))
+    assert all("Use [redacted]" in cli("brief").stdout for _ in range(2))
+    state.write_text("---\nprivate: true\n---\n" + read(state).replace(fake_token(), "the spare key"))
+    assert all("spare key" not in cli("brief").stdout for _ in range(2))
+
+
 def test_remember_writes_one_line_once(cli, vault):
     for _ in range(2):
         cli("remember", "Prefer short summaries", "--kind", "Preference", "--importance", "0.9")

@@ -101,6 +101,36 @@ def test_the_same_task_again_changes_nothing_even_after_later_ones(cli, started)
     assert snapshot(started, skip=()) == before
 
 
+@pytest.mark.parametrize("in_git", [False, True])
+def test_a_late_retry_brings_back_nothing_that_another_task_changed(cli, vault, in_git):
+    if in_git:
+        cli.git(vault, "init")
+    cli("closeout", stdin={"task": "Plan", "project": "kiln", "open": "Order clay"})
+    first = {"open": "Mend the door", "done": "Order clay", "state": "Half done", "facts": "It runs at 1200 degrees"}
+    cli("closeout", stdin={"task": "First", "project": "kiln", **first})
+    fact = {"text": "It runs at 1300 degrees", "supersedes": "It runs at 1200 degrees"}
+    second = {"done": "Mend the door", "open": "Order clay", "state": "All done", "facts": [fact]}
+    cli("closeout", stdin={"task": "Second", "project": "kiln", **second})
+    before = snapshot(vault)
+    receipt = cli("closeout", stdin={"task": "First", "project": "kiln", **first}).stdout
+    assert receipt.startswith("Nothing to change") and receipt.count("not repeated") == 4
+    assert snapshot(vault) == before
+    cli("closeout", stdin={"task": "Third", "project": "kiln", **first})
+    brief = cli("brief").stdout
+    assert all(words in brief for words in ("Mend the door", "Half done", "- kiln: It runs at 1200"))
+    assert "Order clay" not in brief
+
+
+@pytest.mark.parametrize("in_git", [False, True])
+def test_a_task_may_change_its_own_mind_and_back(cli, vault, in_git):
+    if in_git:
+        cli.git(vault, "init")
+    for key, state in (("open", "Stuck"), ("done", "Moving"), ("open", "Stuck")):
+        cli("closeout", stdin={"task": "Work", "project": "kiln", key: "Mend the door", "state": state})
+    brief = cli("brief").stdout
+    assert "Mend the door" in brief and "Stuck" in brief and "Moving" not in brief
+
+
 def test_report_7_six_tasks_make_six_sections_and_a_repeat_adds_to_its_own(cli, vault):
     write_files(vault, {DAY: "A morning entry"})
     for number in range(6):
