@@ -378,15 +378,17 @@ def _twin_keys(note: Note, is_compared: bool) -> Iterator[Key]:
 
 def singular(title: str) -> str:
     """Equal for titles that differ only in case, in what joins their words, or in English plurals."""
-    return re.sub(r"(?<=[a-z]{2})(?:ies|ie|y|es|e|(?<=[a-z]{3})(?<!s)s)\b", _without_plural, name_key(title))
+    # "Status" loses its "s" as if it were a plural, so "statuses" must lose that too. "Analysis" goes as "analyses".
+    key = re.sub(r"(?<=[a-z]{2}[au])ses?\b", "s", re.sub(r"(?<=[a-z]{3}s)is\b", "es", name_key(title)))
+    return re.sub(r"(?<=[a-z]{2})(?:ies|ie|y|es|e|(?<=[a-z]{3})(?<!s)s)\b", _without_plural, key)
 
 
 def _without_plural(ending: re.Match[str]) -> str:
     """Both "boxes" and "caches" lose "es", so "cache" loses its "e" too. But "plane" must not become "plan"."""
     if ending[0] in ("ies", "ie", "y"):
         return "y"
-    is_sibilant = ending.string[: ending.start()].endswith(("s", "x", "z", "ch", "sh"))
-    return "" if is_sibilant or ending[0] == "s" else "e"
+    takes_es = ending.string[: ending.start()].endswith(("s", "x", "z", "ch", "sh", "o"))
+    return "" if takes_es or ending[0] == "s" else "e"
 
 
 def title_terms(title: str) -> frozenset[str]:
