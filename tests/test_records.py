@@ -504,3 +504,10 @@ def test_an_answers_text_says_why_a_record_may_not_hold(cli, vault):
     write_files(vault / "memory/decisions", notes)
     assert "NOT CURRENT: was to be revisited after 2031-01-01" in cli("recall", "celadon glaze").stdout
     assert "NOT CURRENT: git left a conflict in it" in cli("recall", "fire the kiln").stdout
+
+
+def test_an_order_in_the_profile_is_a_rule_under_any_heading(cli, vault):
+    orders = ["Ask before deleting files", "Run the tests before each commit", "Use pnpm", "用中文回复"]
+    others = ["Test suite takes an hour", "Use of the kiln is free", "Name: Wren", "用户住在杭州"]
+    write_files(vault, {"MEMORY.md": "## How we work\n\n" + "".join(f"- {line}\n" for line in orders + others)})
+    assert sorted(hit["title"] for hit in cli.json("recall", "--type", "rule")["hits"]) == sorted(orders)
