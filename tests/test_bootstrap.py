@@ -76,6 +76,13 @@ def test_a_repository_gets_its_own_vault(cli):
     assert "VAULT.md" in untracked and not any(name in untracked for name in (*SCRATCH, ".obsidian-memory"))
 
 
+def test_a_vault_that_is_set_up_takes_a_subject_and_terms_once(cli, vault):
+    cli("bootstrap", "--interactive", stdin="Pottery\nbisque, slip\n")
+    receipt = cli("bootstrap", "--interactive", stdin="Plants\nmulch\n").stdout
+    assert "the subject stays" in receipt and "the terms stay" in receipt
+    assert "Subject of the vault: Pottery\nTerms: bisque, slip\n" in cli("brief").stdout
+
+
 def test_no_vault_lists_the_known_ones_and_guesses_none(cli):
     notes, astro = write_files(cli.base / "Notes", {}), write_files(cli.base / "Astro", {})
     known = {

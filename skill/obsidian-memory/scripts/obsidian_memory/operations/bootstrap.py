@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from obsidian_memory.errors import Failure
 from obsidian_memory.markdown import escaping
 from obsidian_memory.markdown.note import stem
-from obsidian_memory.markdown.sections import append_block
+from obsidian_memory.markdown.sections import append_block, find_section
 from obsidian_memory.markdown.text import one_line
-from obsidian_memory.markdown.wording import LANGUAGES
+from obsidian_memory.markdown.wording import LANGUAGES, spellings
 from obsidian_memory.operations.draft import Draft
 from obsidian_memory.operations.projects import claim, ensure_project
 from obsidian_memory.operations.upgrade import name_tracked_views, needs_upgrade, upgrade
@@ -104,6 +104,8 @@ def bootstrap(draft: Draft, setup: Setup) -> None:
         _mark(draft, setup)
     elif needs_upgrade(draft):
         upgrade(draft)
+    if vault.is_marked:
+        _add_answers(draft, setup)
     name_tracked_views(draft)
     if vault.is_marked:
         update_views(draft, thorough=False)
@@ -118,7 +120,7 @@ def _is_blank_sheet(text: str) -> bool:
 
 def _mark(draft: Draft, setup: Setup) -> None:
     today = draft.vault.context.today
-    subject = one_line(draft.edit.masked(setup.subject))
+    subject = setup.subject.strip()
     if setup.repository:
         page = ensure_project(draft, draft.edit.masked(setup.project), setup.repository)
         claim(draft, page, setup.repository)
@@ -129,14 +131,34 @@ def _mark(draft: Draft, setup: Setup) -> None:
     values: dict[str, Any] = {
         "type": "vault",
         "format": layout.FORMAT_VERSION,
-        "subject": escaping.label(subject) if "[" in subject else subject,
+        "subject": _subject(draft, subject),
         "language": draft.language,
         "scope": "project" if setup.repository else "global",
         # With no date, a repository's has the same bytes on every branch that sets the vault up.
         **({} if setup.repository else {"created": today}),
     }
     body = template("VAULT.md", draft.language, today)
-    if setup.terms:
-        terms = "\n".join(f"- {draft.text(term)}" for term in setup.terms)
-        body = append_block(body, f"## {draft.word('terms')}\n\n{terms}")
-    draft.create(layout.MARKER, draft.word("vault"), values, body)
+    draft.create(layout.MARKER, draft.word("vault"), values, _with_terms(draft, body, setup.terms))
+
+
+def _add_answers(draft: Draft, setup: Setup) -> None:
+    """A vault that is set up already takes a subject and terms only if it has none."""
+    subject = _subject(draft, setup.subject)
+    if subject and not draft.vault.subject:
+        draft.set_field(layout.MARKER, "subject", subject)
+    elif subject not in ("", draft.vault.subject):
+        draft.edit.remark(f"the subject stays; change it in {layout.MARKER}")
+    if setup.terms and find_section(draft.note(layout.MARKER).text, spellings("terms")):
+        draft.edit.remark(f"the terms stay; change them in {layout.MARKER}")
+    elif setup.terms:
+        draft.change(layout.MARKER, lambda text: _with_terms(draft, text, setup.terms))
+
+
+def _subject(draft: Draft, typed: str) -> str:
+    subject = one_line(draft.edit.masked(typed))
+    return escaping.label(subject) if "[" in subject else subject
+
+
+def _with_terms(draft: Draft, text: str, terms: list[str]) -> str:
+    lines = "\n".join(f"- {draft.text(term)}" for term in terms)
+    return append_block(text, f"## {draft.word('terms')}\n\n{lines}") if terms else text
