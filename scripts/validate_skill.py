@@ -52,9 +52,12 @@ STEPS = {
     "Check": ("doctor",),
 }
 _PERSONAL = {
-    "home-path": re.compile(r"(?<![\w.~}-])(?:/(?:home|Users)/|[A-Z]:[\\/]+(?i:Users)[\\/]+)(?!(?:you|me|user)\b)\w+"),
+    "home-path": re.compile(
+        r"(?<![A-Za-z0-9_.~}-])(?:(?:/mnt/[a-z])?/(?:home|Users)/|(?i:[A-Z]:[\\/]+Users)[\\/]+)"
+        r"(?!(?:you|me|user)(?![\w-]))\w+"
+    ),
     # Not git's own user, nor a name that is reserved for examples.
-    "e-mail": re.compile(r"(?<![\w.+-])(?!git@)[\w.+-]+@(?![\w.-]*\bexample\b)(?:[A-Za-z\d-]+\.)+[A-Za-z]{2,}\b"),
+    "e-mail": re.compile(r"(?<![\w.+-])(?!git@)[\w.+-]+@(?![\w.-]*\bexample\b)(?:[A-Za-z\d-]+\.)+[A-Za-z]{2,}\b", re.A),
 }
 _EXAMPLE_NOTE = re.compile(r"examples/.*/memory/(?:projects|decisions|bugs|notes)/.*\.md")
 
