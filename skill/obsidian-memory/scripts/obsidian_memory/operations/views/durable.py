@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import zlib
 from collections import namedtuple
+from itertools import islice
 from operator import attrgetter
 
 from obsidian_memory.markdown import escaping
@@ -54,13 +55,21 @@ def rebuild_durable(draft: Draft, thorough: bool) -> str:
         pages[category] = _page(draft, kind.capitalize(), {"type": "category"}, body)
         kinds.append(f"- {draft.link(category, display=kind.capitalize())} ({len(facts)})")
     if current:
-        days = [*dict.fromkeys(fact.path for fact in current if fact.note_type == "day")][:_RECENT_DAYS]
-        recent = ["", f"## {draft.word('recent_days')}", "", *(f"- {draft.link(day)}" for day in days)] if days else []
+        recent = ["", f"## {draft.word('recent_days')}", "", *days] if (days := _recent_days(draft, current)) else []
         pages[HUB] = _page(draft, draft.word("hub"), {"type": "hub"}, "\n".join([*kinds, *recent]))
     # A fact whose note is out of reach for now is not gone.
     is_whole = not any(map(layout.is_surface, draft.scan.placeholders + draft.scan.unreadable))
     draft.replace_generated(pages, {p for p in stale if is_whole and _OUR_NAMES.fullmatch(p, len(layout.DURABLE))})
     return HUB if current else ""
+
+
+def _recent_days(draft: Draft, facts: list[_Fact]) -> list[str]:
+    """Of facts given newest first. In git a day has many files, and its link leads to the last."""
+    paths: dict[str, str] = {}
+    for fact in (fact for fact in facts if fact.note_type == "day"):
+        paths.setdefault(fact.date or stem(fact.path), fact.path)
+    days = islice(paths.items(), _RECENT_DAYS)
+    return [f"- {draft.link(path, display='' if day == stem(path) else day)}" for day, path in days]
 
 
 def _hub_link(draft: Draft) -> str:

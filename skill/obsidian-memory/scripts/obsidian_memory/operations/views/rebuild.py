@@ -22,6 +22,8 @@ from obsidian_memory.operations.views.index import index_view
 from obsidian_memory.vault import layout
 
 _RECENT_TASKS = 10
+# Bases sees a page's tags but not its text, and the properties of a project's page are the user's.
+_OPEN_WORK = "#open-work"
 
 
 def rebuild_views(draft: Draft, thorough: bool) -> None:
@@ -104,6 +106,7 @@ class _ProjectView:
             "recent": "\n".join(recent.values()),
         }
         self.text = "\n\n".join(f"## {draft.word(key)}\n\n{body}" for key, body in sections.items() if body)
+        self.text += f"\n\n{_OPEN_WORK}" if loops and self.text else ""
         self.loop_count = len(loops)
 
     def _is_past(self, task: Record) -> bool:
