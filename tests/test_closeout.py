@@ -113,12 +113,36 @@ def test_a_late_retry_brings_back_nothing_that_another_task_changed(cli, vault, 
     cli("closeout", stdin={"task": "Second", "project": "kiln", **second})
     before = snapshot(vault)
     receipt = cli("closeout", stdin={"task": "First", "project": "kiln", **first}).stdout
-    assert receipt.startswith("Nothing to change") and receipt.count("not repeated") == 4
+    assert receipt.startswith("Nothing to change") and "recorded earlier today" in receipt
     assert snapshot(vault) == before
     cli("closeout", stdin={"task": "Third", "project": "kiln", **first})
     brief = cli("brief").stdout
     assert all(words in brief for words in ("Mend the door", "Half done", "- kiln: It runs at 1200"))
     assert "Order clay" not in brief
+
+
+@pytest.mark.parametrize("more", [{}, {"changed": "One more line"}])
+def test_a_retry_does_not_supersede_the_note_that_went_back_on_it(cli, started, more):
+    decide(cli, "Use Redis")
+    request = {"task": "Move", "project": "kiln", "decisions": [{"title": "Use Postgres", "supersedes": "Use Redis"}]}
+    cli("closeout", stdin=request)
+    back = {"title": "Use Redis", "supersedes": "Use Postgres"}
+    cli("closeout", stdin={"task": "Go back", "project": "kiln", "decisions": [back]})
+    cli("closeout", stdin={**request, **more})
+    assert "Decisions\n- kiln: Use Redis\n" in cli("brief").stdout
+    assert cli.json("doctor", "--rule", "broken-chain")["findings"] == []
+
+
+def test_a_retry_leaves_the_other_vault_alone_and_an_undone_closeout_is_no_retry(cli, vault):
+    folder = cli.repository("shop")
+    cli("bootstrap", cwd=folder)
+    request = {"task": "Style", "changed": "Reformatted", "facts": [{"kind": "preference", "text": "Prefer tabs"}]}
+    cli("closeout", stdin=request, cwd=folder)
+    cli("undo", cwd=folder)
+    assert cli("closeout", stdin=request, cwd=folder).stdout.startswith("Recorded")
+    cli("remember", "Prefer spaces", "--supersedes", "Prefer tabs", cwd=folder)
+    cli("closeout", stdin=request, cwd=folder)
+    assert [hit["title"] for hit in cli.json("recall", "--type", "rule", cwd=folder)["hits"]] == ["Prefer spaces"]
 
 
 @pytest.mark.parametrize("in_git", [False, True])

@@ -5,11 +5,7 @@ from __future__ import annotations
 from itertools import count
 
 from obsidian_memory.markdown.note import stem
-from obsidian_memory.markdown.sections import Item
-from obsidian_memory.markdown.text import shorten
 from obsidian_memory.model import days
-from obsidian_memory.model.facts import read_facts
-from obsidian_memory.model.reading import words_key
 from obsidian_memory.model.records import Record, share_scope
 from obsidian_memory.operations.draft import Draft
 from obsidian_memory.vault import layout
@@ -34,34 +30,6 @@ class DayEntry:
         self.at = self.stamp.at(date)
         self.path = self._own_path(title, content) if draft.in_git else layout.day_path(date)
         draft.announce(self.path)
-        # Of a task that was closed out before: the last thing that it said of each line's key, and of the state.
-        self._last_said: dict[str, str] = {}
-
-    def continue_after(self, items: list[Item]) -> None:
-        """Take in the task's earlier lines, oldest first."""
-        for item in items:
-            label, words = days.split_label(item.text)
-            if facts := read_facts(item.text)[0]:
-                self._last_said[words_key(facts[0].text)] = facts[0].kind
-            elif item.box:
-                self._last_said[words_key(item.text)] = "opened"
-            elif label == "state":
-                self._last_said[label] = words_key(words)
-            elif label:
-                self._last_said[words_key(days.split_trailer(words)[0])] = label
-
-    def has_said(self, key: str) -> bool:
-        return key in self._last_said
-
-    def repeats(self, what: str, line: str) -> bool:
-        """Whether the task said this before, and another has changed it since. A retry must not change it back.
-
-        `what` is "opened", "closed", "state" or a fact's kind.
-        """
-        subject, said = (what, words_key(line)) if what == "state" else (words_key(line), what)
-        if is_repeat := self._last_said.get(subject) == said:
-            self.draft.edit.remark(f'changed since, so not repeated: "{shorten(line, 40)}"; a new task can say it')
-        return is_repeat
 
     def _own_path(self, title: str, content: object) -> str:
         """The name follows from all that the file will say, so two branches choose one name only for one text."""

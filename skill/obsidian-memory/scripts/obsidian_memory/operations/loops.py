@@ -34,8 +34,6 @@ def loop_lines(entry: DayEntry, done: list[str], opened: list[str], said: set[st
         is_exact = any(loop.key == key and share_scope(loop.project, entry.project) for loop in named)
         if not is_exact and any(words_key(old) == key or finishes(words, as_typed(old)) for old in closed_before):
             continue
-        if is_exact and entry.repeats("closed", line):
-            continue
         if len(named) == 1:
             loops.remove(named[0])
             lines.append(_close(entry, named[0]))
@@ -53,7 +51,7 @@ def loop_lines(entry: DayEntry, done: list[str], opened: list[str], said: set[st
             draft.unknown_loops += [] if any(share_scope(old.project, entry.project) for old in known) else [typed]
     still_open = {loop.key for loop in loops if loop.project.casefold() == _own(entry).casefold()}
     new = {key: line for line in map(draft.text, opened) if (key := words_key(line)) not in still_open}
-    return [*lines, *(f"- [ ] {line}" for line in new.values() if not entry.repeats("opened", line))]
+    return [*lines, *(f"- [ ] {line}" for line in new.values())]
 
 
 def close_loops(draft: Draft, done: list[str], project: str) -> list[str]:
@@ -103,8 +101,6 @@ def state_lines(entry: DayEntry, state: str) -> list[str]:
     current = [old for old in draft.catalog.standing.states(_own(entry)) if is_today or old.at < entry.at]
     holding = [(old.key, old.branch) for old in current if draft.catalog.standing.is_current(old)]
     if not line or holding == [(words_key(line), entry.stamp.branch)] or _was_said(entry, line):
-        return []
-    if words_key(line) not in dict(holding) and entry.repeats("state", line):
         return []
     names = [old.state_name for old in current if draft.in_git]
     follows = [f"  - {labelled('follows', draft.language, ', '.join(names))}"] if names else []

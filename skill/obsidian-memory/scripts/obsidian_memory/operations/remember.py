@@ -69,8 +69,6 @@ def fact_lines(
             draft.edit.remark(f'already known: "{shorten(text, 40)}"')
             continue
         said.add((kind, key))
-        if not replaced and not _was_its_own_change(entry, key) and entry.repeats(kind, text):
-            continue
         lines.append(write_fact(kind, text, fact.get("importance", DEFAULT_IMPORTANCE)) + trailer)
         lines += [replacement_line(entry, old) for old in replaced]
     return lines
@@ -85,13 +83,6 @@ def _is_known(entry: DayEntry, kind: str, key: str) -> bool:
         copies = [fact for fact in copies if fact.date == entry.date]
     holding = catalog.standing.current(copies)
     return any(fact.kind == kind and not catalog.standing.disputers(fact) for fact in holding)
-
-
-def _was_its_own_change(entry: DayEntry, key: str) -> bool:
-    """Whether the task said a fact, and then something that may contradict it."""
-    catalog = entry.draft.catalog
-    copies = catalog.where("key = ? AND type = 'fact'", key) if entry.has_said(key) else ()
-    return any(entry.has_said(later.key) for fact in copies for later in catalog.standing.disputers(fact))
 
 
 def name_disputes(entry: DayEntry, facts: Facts) -> None:

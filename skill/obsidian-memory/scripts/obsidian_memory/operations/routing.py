@@ -24,6 +24,7 @@ from obsidian_memory.vault.project import current_project, find_place
 from obsidian_memory.vault.vault import Vault
 
 _MAX_FILLED_FILES = 20
+_RETRY = "this closeout was recorded earlier today; to say any of it anew, give the task another title"
 
 
 class _Share:
@@ -48,8 +49,12 @@ def close_out(
     `files` are those that the task changed. A decision or a bug that cites none cites them, unless they are too many to
     say much about it.
     """
-    from obsidian_memory.operations.closeout.task import task_title  # `remember` does without it.
+    # `remember` does without these.
+    from obsidian_memory.operations.closeout.retry import fingerprint, is_retry
+    from obsidian_memory.operations.closeout.task import task_title
 
+    title = task_title(request)
+    mark = [] if "from" in request else fingerprint(vault, title, request)
     for item in (*request.get("decisions", []), *request.get("bugs", [])):
         if 0 < len(files) <= _MAX_FILLED_FILES:
             item.setdefault("files", files)
@@ -62,9 +67,12 @@ def close_out(
 
     def plan(draft: Draft) -> None:
         drafts.append(draft)
-        record(draft, kept)
+        draft.edit.fingerprint = mark
+        draft.edit.remark(_RETRY) if is_retry(draft, title) else record(draft, kept)
 
-    outcome = write_memory(vault, f"closeout: {task_title(request)}", plan, dry_run=dry_run)
+    outcome = write_memory(vault, f"closeout: {title}", plan, dry_run=dry_run)
+    if _RETRY in outcome.remarks:
+        return outcome, drafts[-1]
     _name_wider_disputes(outcome, own, wider)
     _with_others(outcome, others, True, dry_run)
     unknown = drafts[-1].unknown_loops

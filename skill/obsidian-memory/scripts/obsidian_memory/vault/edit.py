@@ -131,6 +131,7 @@ class Edit:
         self.folders: list[str] = []
         self.remarks: list[str] = []
         self.inverts: list[Plan] = []  # For an undo or a redo: the entries of the history that it takes back.
+        self.fingerprint: list[str] = []  # For a closeout: what tells a retry of it.
         self.afterwards: list[Callable[[], object]] = []
         self.texts: dict[str, str | None] = {}
         self.unshown: set[str] = set()  # Files that repeat a private note, which a diff must not show.

@@ -67,6 +67,7 @@ class Plan:
         self.id = str(saved.get("id", f"{self.name}-{self.time}"))
         self.author = (str(saved["author"][0]), str(saved["author"][1])) if saved.get("author") else None
         self.is_undone = bool(saved.get("is_undone"))
+        self.fingerprint = [str(digest) for digest in saved.get("fingerprint", [])]
         self.replaces = [str(name) for name in saved.get("replaces", [])]
 
 
@@ -153,6 +154,7 @@ class Journal:
             "id": inverted.id if inverted else edit.vault.context.write_id,
             "author": inverted.author if inverted else author_of(edit.vault.context),
             "is_undone": bool(inverted and not inverted.is_undone),
+            "fingerprint": inverted.fingerprint if inverted else edit.fingerprint,
             "replaces": [plan.name for plan in edit.inverts],
         }
 

@@ -46,7 +46,9 @@ def place(draft: Draft, kind: str, item: Request, project: str, date: str, alrea
     namesakes = _named(peers, title)
     # The newest wins, so that a repeat finds the note it made and not the one that it replaced.
     own = next((entry for entry in namesakes if entry.path in already_linked), None)
-    olds = [_superseded(draft, name, project, own) for name in item.get("supersedes", [])]
+    # One that has been replaced since replaces nothing more. Its title may by now name its own successor.
+    names = [] if own and own.status in RETIRED else item.get("supersedes", [])
+    olds = [_superseded(draft, name, project, own) for name in names]
     replaces = [old for old in olds if isinstance(old, str)]
     lines = [old for old in olds if isinstance(old, Record) and draft.catalog.standing.is_current(old)]
     live = [entry for entry in namesakes if entry.status not in RETIRED and entry.path not in replaces]

@@ -81,10 +81,7 @@ def _earlier(entry: DayEntry, title: str) -> tuple[str, set[str] | None]:
     texts = {path: draft.note(path).text for path in sorted(paths)}
     tasks = {path: read_tasks(text) for path, text in texts.items()}
     earlier = [(path, task) for path in tasks for task in tasks[path] if _is_same(task, title, entry.project)]
-    in_order = sorted(earlier, key=lambda pair: pair[1].stamp.time if pair[1].stamp else "")
-    items = [item for path, task in in_order for item in read_items(texts[path], task.body, task.footer)]
-    entry.continue_after(items)
-    said = {item.text for item in items}
+    said = {item.text for path, task in earlier for item in read_items(texts[path], task.body, task.footer)}
     taken = {heading_key(task.heading) for task in tasks[entry.path]}
     heading = next((task.heading for path, task in earlier if path == entry.path), "")
     return heading or free_heading(
