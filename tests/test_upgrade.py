@@ -105,6 +105,15 @@ def test_in_git_writes_only_add_files_until_bootstrap_upgrades(cli):
     assert cli("bootstrap", "--json", cwd=kiln).stdout.count('"changes": []') == 1
 
 
+def test_a_note_of_the_users_among_the_views_stays_in_git(cli):
+    kiln, own = team(cli, "project"), ["memory/durable/Mine.md", "memory/views/Sea.md"]
+    write_files(kiln / "docs/vault", dict.fromkeys(own, "My own words."))
+    save(cli, kiln)
+    upgrade(cli, kiln)
+    assert re.findall(r"memory/(?:durable|views).*", cli.git(kiln, "ls-files")) == own
+    assert "git rm" not in cli("bootstrap", cwd=kiln).stdout
+
+
 def test_a_branch_from_before_the_upgrade_merges_with_only_views_in_conflict(cli):
     kiln = team(cli, "project")
     cli.git(kiln, "checkout", "-qb", "glazes")

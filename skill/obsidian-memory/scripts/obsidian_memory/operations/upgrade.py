@@ -12,6 +12,7 @@ from obsidian_memory.model import project_page
 from obsidian_memory.model.reading import words_key
 from obsidian_memory.model.records import Record
 from obsidian_memory.operations.draft import Draft
+from obsidian_memory.operations.views.durable import is_our_page
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import relative
 from obsidian_memory.vault.git import ask, repository_root
@@ -45,9 +46,13 @@ def name_tracked_views(draft: Draft) -> None:
     # An index with text of the user's own stays in git, without its block.
     views = [layout.DURABLE.rstrip("/"), layout.VIEWS.rstrip("/"), *[layout.INDEX] * draft.index_is_only_ours()]
     listed = ask(draft.vault.root, "ls-files", "-z", "--", *views).split("\0") if root else []
-    if root and (tracked := [view for view in views if any(path.startswith(view) for path in listed)]):
-        paths = shlex.join(relative(draft.vault.file(view), root) for view in tracked)
-        draft.edit.remark(f"to stop tracking the views, run in {root}: git rm -r -q -f --cached {paths}")
+    listed = [*dict.fromkeys(filter(None, listed))]
+    ours = {path for path in listed if is_our_page(path) or path.endswith("/.gitignore")}
+    if root and (tracked := [view for view in views if any(path.startswith(view) for path in ours)]):
+        paths = [relative(draft.vault.file(view), root) for view in tracked]
+        # A note of the user's own among them would be deleted by every teammate's next pull.
+        paths += [f":(exclude,literal){relative(draft.vault.file(path), root)}" for path in listed if path not in ours]
+        draft.edit.remark(f"to stop tracking the views, run in {root}: git rm -r -q -f --cached {shlex.join(paths)}")
 
 
 def _drop_merge_driver(draft: Draft) -> None:

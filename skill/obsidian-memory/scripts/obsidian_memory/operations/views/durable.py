@@ -59,8 +59,15 @@ def rebuild_durable(draft: Draft, thorough: bool) -> str:
         pages[HUB] = _page(draft, draft.word("hub"), {"type": "hub"}, "\n".join([*kinds, *recent]))
     # A fact whose note is out of reach for now is not gone.
     is_whole = not any(map(layout.is_surface, draft.scan.placeholders + draft.scan.unreadable))
-    draft.replace_generated(pages, {p for p in stale if is_whole and _OUR_NAMES.fullmatch(p, len(layout.DURABLE))})
+    draft.replace_generated(pages, {path for path in stale if is_whole and is_our_page(path)})
     return HUB if current else ""
+
+
+def is_our_page(path: str) -> bool:
+    """Whether a file has a name that we generate. Someone may have put a note of their own beside those."""
+    if path.startswith(layout.DURABLE):
+        return bool(_OUR_NAMES.fullmatch(path, len(layout.DURABLE)))
+    return layout.is_generated(path)
 
 
 def _recent_days(draft: Draft, facts: list[_Fact]) -> list[str]:
