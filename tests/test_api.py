@@ -1,6 +1,7 @@
 """`Memory`, as another program uses it: values in, values out, nothing printed."""
 
 import sys
+from pathlib import Path
 
 import pytest
 from support import snapshot, write_files
@@ -98,3 +99,18 @@ def test_the_home_folder_is_that_of_the_environment_given(cli, monkeypatch):
         monkeypatch.setenv(name, str(cli.base / "elsewhere"))
     Memory(cli.base, workspace="~/notes", env=cli.env).bootstrap(default=True)
     assert str(cli.home / "notes") in cli("brief").stdout and not (cli.base / "elsewhere").exists()
+
+
+def test_a_path_may_be_a_path_object(cli, memory):
+    home = cli.home
+    memory.closeout({"task": "Fire", "decisions": [{"title": "Fire weekly", "files": "kiln.py"}]})
+    assert [hit.title for hit in memory.recall(file=Path("kiln.py")).hits] == ["Fire weekly"]
+    memory.export(home / "all.zip")
+    Memory(home, workspace=home / "second", env=cli.env).import_(home / "all.zip")
+    memory.mirror(write_files(home / "other", {}) / "copy")
+    memory.report(output=home / "report.md")
+    memory.doctor(output=home / "doctor.md")
+    made = ["second/memory/decisions/Fire weekly.md", "other/copy/memory/decisions/Fire weekly.md"]
+    assert memory.secret_scan(*(home / name for name in [*made, "report.md", "doctor.md"])).scanned == 4
+    with pytest.raises(Failure):
+        Memory(home, workspace=home / "report.md/vault", env=cli.env).bootstrap()

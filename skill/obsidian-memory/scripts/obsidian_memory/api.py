@@ -17,6 +17,7 @@ from obsidian_memory.vault.vault import Vault
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
+    from typing import Union
 
     from obsidian_memory.index.store import VaultIndex
     from obsidian_memory.operations.brief import Brief
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from obsidian_memory.vault.edit import Outcome
 
     Warnings = list[str]
+    AnyPath = Union[str, os.PathLike[str]]
 
 
 class Memory:
@@ -52,15 +54,15 @@ class Memory:
 
     def __init__(
         self,
-        folder: str | os.PathLike[str] | None = None,
+        folder: AnyPath | None = None,
         *,
-        workspace: str | os.PathLike[str] | None = None,
+        workspace: AnyPath | None = None,
         use_global: bool = False,
         env: Mapping[str, str] | None = None,
         may_fork: bool = False,
     ) -> None:
         self.folder = os.getcwd() if folder is None else os.path.realpath(folder)
-        self.workspace = None if workspace is None else os.fspath(workspace)
+        self.workspace = _typed(workspace)
         self.use_global = use_global
         self.env = os.environ if env is None else env
         self.may_fork = may_fork
@@ -84,7 +86,7 @@ class Memory:
     def recall(
         self,
         *phrasings: str,
-        file: str = "",
+        file: AnyPath = "",
         project: str = "",
         type: str = "",
         tag: str = "",
@@ -94,6 +96,7 @@ class Memory:
         limit: int = 10,
     ) -> Answer:
         """The records that answer a question, best first. With a filter and no question, those that pass it."""
+        file = os.fspath(file)
         if not any((phrasings, file, project, type.strip(), tag.strip(), since, until)):
             raise Failure(
                 "there is no question.", 'Give one, as in "why did we drop Redis", or a filter such as a file.'
@@ -253,7 +256,7 @@ class Memory:
         ghosts: Sequence[str] = (),
         everywhere: bool = False,
         rules: Sequence[str] = (),
-        output: str | None = None,
+        output: AnyPath | None = None,
         dry_run: bool = False,
     ) -> tuple[Checkup, Warnings]:
         """Look for rot in every vault in reach. With `fix` or `ghosts`, mend the nearest one and look at that."""
@@ -266,7 +269,7 @@ class Memory:
 
         warnings: list[str] = []
         vaults = [self._vault()] if fix or ghosts else self.vaults(warnings)
-        return check_up(vaults, mend if fix or ghosts else None, everywhere, rules, output, dry_run), warnings
+        return check_up(vaults, mend if fix or ghosts else None, everywhere, rules, _typed(output), dry_run), warnings
 
     def merge(self, first: str, second: str, *, dry_run: bool = False) -> Outcome:
         """Fold two notes, named by path or title, into the better-linked one."""
@@ -274,17 +277,17 @@ class Memory:
 
         return merge(self._vault(), first, second, dry_run)
 
-    def report(self, *, output: str | None = None) -> Report:
+    def report(self, *, output: AnyPath | None = None) -> Report:
         """Which memory files the vault has. `output` also saves that as Markdown."""
         from obsidian_memory.upkeep.report import make_report
 
-        return make_report(self._vault_or_refuse(), output)
+        return make_report(self._vault_or_refuse(), _typed(output))
 
-    def secret_scan(self, *paths: str) -> SecretScan:
+    def secret_scan(self, *paths: AnyPath) -> SecretScan:
         """Find secrets in files and folders, inside a vault or not."""
         from obsidian_memory.upkeep.secret_scan import scan_paths
 
-        return scan_paths(self.context(), paths)
+        return scan_paths(self.context(), [os.fspath(path) for path in paths])
 
     def graphify(self, *, html: bool = False) -> Graph:
         """Build Graphify's graph of the vault."""
@@ -292,27 +295,27 @@ class Memory:
 
         return build_graph(self._vault(), html)
 
-    def evaluate(self, *, cases: str | None = None, top: int = 3) -> tuple[list[Verdict], Warnings]:
+    def evaluate(self, *, cases: AnyPath | None = None, top: int = 3) -> tuple[list[Verdict], Warnings]:
         """Replay the vault's retrieval cases, or those in the file `cases`."""
         from obsidian_memory.upkeep.evaluation import evaluate
 
-        return evaluate(self._vault(), cases, top)
+        return evaluate(self._vault(), _typed(cases), top)
 
-    def export(self, output: str, *, generated_at: str | None = None) -> Exported:
+    def export(self, output: AnyPath, *, generated_at: str | None = None) -> Exported:
         """Write a backup. `output` is a .zip file, or a folder for a dated one."""
         from obsidian_memory.upkeep.backup import export
 
-        return export(self._vault_or_refuse(), output, generated_at)
+        return export(self._vault_or_refuse(), os.fspath(output), generated_at)
 
-    def mirror(self, folder: str, *, dry_run: bool = False) -> Mirrored:
+    def mirror(self, folder: AnyPath, *, dry_run: bool = False) -> Mirrored:
         """Keep a one-way copy in a folder inside another vault."""
         from obsidian_memory.upkeep.mirror import mirror
 
-        return mirror(self._vault_or_refuse(), self.context().path(folder), dry_run)
+        return mirror(self._vault_or_refuse(), self.context().path(os.fspath(folder)), dry_run)
 
     def import_(
         self,
-        file: str,
+        file: AnyPath,
         *,
         clean: bool = False,
         generated_at: str | None = None,
@@ -324,7 +327,7 @@ class Memory:
 
         context = self.context()
         vault = self._vault() if self.workspace is None else Vault(vault_root(context, self.workspace), context)
-        file = context.path(file)
+        file = context.path(os.fspath(file))
         return restore(vault, file, clean=clean, dry_run=dry_run, generated_at=generated_at, announce=announce)
 
     def commit(
@@ -424,6 +427,10 @@ def _close_out_here(vault: Vault, request: Request, is_named: bool, dry_run: boo
 def default_limit(phrasings: Sequence[str], kind: str) -> int:
     """The rules in force and the open loops are short, and are wanted whole."""
     return 100 if not phrasings and kind.strip().lower() in ("rule", "loop") else 10
+
+
+def _typed(path: AnyPath | None) -> str | None:
+    return None if path is None else os.fspath(path)
 
 
 def _iso_date(typed: str) -> str:

@@ -6,7 +6,7 @@ import os
 import re
 from typing import Any, NamedTuple
 
-from obsidian_memory.errors import Failure
+from obsidian_memory.errors import Failure, system_failure
 from obsidian_memory.markdown import escaping
 from obsidian_memory.markdown.note import stem
 from obsidian_memory.markdown.sections import append_block, find_section
@@ -65,7 +65,10 @@ def create_vault(context: Context, root: str, setup: Setup, default: bool, dry_r
     elif repository and root == context.path(os.path.join(repository.root, layout.PROJECT_VAULT)):
         setup = setup._replace(repository=repository)
     if not dry_run:
-        os.makedirs(root, exist_ok=True)
+        try:
+            os.makedirs(root, exist_ok=True)
+        except OSError as error:
+            raise system_failure(error) from None
     outcome = write_memory(Vault(root, context), "bootstrap", lambda draft: bootstrap(draft, setup), dry_run=dry_run)
     if default and not dry_run:
         context.save_setting(DEFAULT_SETTING, root)
