@@ -228,3 +228,15 @@ def test_a_fact_that_is_in_the_profile_too_comes_once(cli, vault):
     write_files(vault, {"MEMORY.md": "- Zelda signs off releases\n- The studio is in Lyon\n"})
     text = cli("brief").stdout
     assert (text.count("Zelda"), text.count("Lyon")) == (1, 1)
+
+
+def test_a_conflict_in_the_projects_page_is_named(cli, vault):
+    page = "# kiln\n\n<<<<<<< HEAD\n- [ ] Mend the door\n=======\n- [ ] Paint it\n>>>>>>> other\n"
+    write_files(vault, {"memory/projects/kiln.md": page})
+    assert "git left a conflict in memory/projects/kiln.md" in cli("brief", "--project", "kiln").stderr
+
+
+def test_a_project_whose_page_is_gone_keeps_its_brief(cli, vault):
+    cli("closeout", stdin={"task": "Plan", "project": "kiln", "open": "Order clay"})
+    (vault / "memory/projects/kiln.md").unlink()
+    assert "Order clay" in cli("brief", "--project", "Kiln").stdout

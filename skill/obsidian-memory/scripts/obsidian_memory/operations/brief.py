@@ -30,6 +30,7 @@ from obsidian_memory.vault.vault import Vault, read_within_limit
 _RULES_SHARE = 0.6
 # Of what they leave, the task, the state and the loops have this share before the facts have any.
 _WORK_SHARE = 0.75
+_CONFLICTED = "path = ? AND status = 'conflicted'"
 _PROJECTS_READ = 20
 _RECENT_TASKS = 5
 _EARLIER_FACTS = 2
@@ -73,7 +74,7 @@ def brief(
     """In a folder that is no project it covers them all, unless `unasked`. `sources` is what the repository offers."""
     vaults = [index.vault for index in indexes]
     result = Brief(vaults)
-    scopes = _named(vaults, project) if project else [projects_in_force(vault, may_run_git=True) for vault in vaults]
+    scopes = _named(indexes, project) if project else [projects_in_force(vault, may_run_git=True) for vault in vaults]
     covers_all = not any(scopes) and not unasked and not _is_in_project(vaults)
     readers = [
         _Reader(index, None if covers_all else scope, tokens, rules_only) for index, scope in zip(indexes, scopes)
@@ -153,13 +154,17 @@ def _is_in_project(vaults: Sequence[Vault]) -> bool:
     return bool(place and place.root not in (os.path.realpath(place.context.home), *(vault.root for vault in vaults)))
 
 
-def _named(vaults: Sequence[Vault], name: str) -> list[list[str]]:
-    pages = [project_pages(vault) for vault in vaults]
-    found = [page_named(each, name) for each in pages]
+def _named(indexes: Sequence[VaultIndex], name: str) -> list[list[str]]:
+    pages = [project_pages(index.vault) for index in indexes]
+    found = [[page.project] if (page := page_named(each, name)) else [] for each in pages]
+    if not any(found):
+        # To revert a project's first task takes its page away, but not its later tasks.
+        known = [index.read(lambda db: Catalog(db, "").projects()) for index in indexes]
+        found = [[project for project in each if project.casefold() == name.casefold()] for each in known]
     if not any(found):
         near = [other for each in pages for other in near_projects(each, name)]
         raise Failure(f'no project is named "{name}".', f"Closest: {', '.join(near)}." if near else "See `brief`.")
-    return [[page.project] if page else [] for page in found]
+    return found
 
 
 def _emptiness(readers: list[_Reader], has_sources: bool) -> str:
@@ -188,6 +193,7 @@ class _Reader:
         self._room = self._characters = 4 * tokens
         self._most = 4 * tokens // _SHORT_LINE_COST + 1
         self._rules_only = rules_only
+        self._conflicted: list[str] = []
         self._branch = reader_branch(vault)
 
     def read(self) -> list[str]:
@@ -196,7 +202,9 @@ class _Reader:
         scan = self.index.scan
         self.has_other_notes = scan.has_other_notes
         named = [path for path in self.index.missed() if layout.is_surface(path)][:3]
-        return _masked([f"the brief is incomplete: {path}{self._why_unread(path, scan)}" for path in named])
+        causes = [f"{path}{self._why_unread(path, scan)}" for path in named]
+        causes += [f"git left a conflict in {path}" for path in self._conflicted]
+        return _masked([f"the brief is incomplete: {cause}" for cause in causes])
 
     def _why_unread(self, path: str, scan: Scan) -> str:
         if path in scan.placeholders:
@@ -221,6 +229,8 @@ class _Reader:
         catalog = Catalog(db, self.vault.context.today, branch=self._branch)
         standing = catalog.standing
         scope = None if self._projects is None else [*self._projects, ""]
+        own = [layout.PROFILE, *(f"{layout.PROJECTS}{name}.md" for name in self._projects or ())]
+        self._conflicted = [e.path for path in own for e in catalog.entries_where(_CONFLICTED, path)]
         self._add_facts("rules", catalog, _by_worth(catalog.rules(scope)), _LONG_LINE)
         if self._rules_only:
             return
