@@ -254,13 +254,14 @@ class Catalog:
                 for term in row[3].split():
                     self._facts_by_term.setdefault(term, []).append(row)
             self._facts_since = since
-        shared: dict[int, float] = {}
+        shared: dict[tuple[str, int], float] = {}
         for term in fact.terms.split():
             rows = [row for row in self._facts_by_term.get(term, ()) if row[1] >= since]
             for number, at, project, *_ in rows:
                 if (later or at <= fact.at) and share_scope(project, fact.project):
-                    shared[number] = shared.get(number, 0) + 1 + 1 / len(rows)
-        best = sorted(shared, key=lambda number: (shared[number], number), reverse=True)[:_FACTS_COMPARED]
+                    shared[at, number] = shared.get((at, number), 0) + 1 + 1 / len(rows)
+        ranked = sorted(shared, key=lambda other: (round(shared[other], 6), other), reverse=True)
+        best = [number for _, number in ranked[:_FACTS_COMPARED]]
         # With always as many places, SQLite compiles the statement once.
         places = ", ".join("?" * _FACTS_COMPARED)
         found = self.where(f"id IN ({places})", *best, *[0] * (_FACTS_COMPARED - len(best))) if best else ()

@@ -12,7 +12,7 @@ from obsidian_memory.index.terms import TOKENIZER, unspaced
 from obsidian_memory.model.records import Record
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.obsidian_settings import excluded_files, is_excluded
-from obsidian_memory.vault.scan import UNSETTLED, Packed, ReadersScan, Scan, pack, unpack
+from obsidian_memory.vault.scan import UNSETTLED, Packed, ReadersScan, Scan, holds_many, pack, unpack
 from obsidian_memory.vault.vault import Vault, read_within_limit
 
 TYPE_CHECKING = False
@@ -161,9 +161,11 @@ class VaultIndex(Cache):
         return isinstance(self._scan, ReadersScan) and bool(self._scan.ahead)
 
     def is_fresh(self, db: sqlite3.Connection) -> bool:
-        return not self._differing_folders(db)
+        return not self._differing_folders(db) and not self._has_stale_claims(db)
 
     def update(self, db: sqlite3.Connection) -> bool:
+        if self.scan.is_surface_only and self._must_look_beyond(db):
+            self._scan = Scan(self.vault.root, with_views=False)
         scan = self.scan
         known = {folder: unpack(*row) for folder, row in self._differing_folders(db).items()}
         if not known:
@@ -197,6 +199,20 @@ class VaultIndex(Cache):
         for folder, stamps in known.items():
             _store_folder(db, folder, {name: stamps[name] for name in scan.names(folder) if name in stamps})
         return len(step) == len(changed)
+
+    def _has_stale_claims(self, db: sqlite3.Connection) -> bool:
+        """Whether a note that lies beyond a scan of the surface, and supersedes or is superseded, has changed."""
+        query = "SELECT path FROM claims WHERE path < 'memory/' UNION SELECT path FROM claims WHERE path >= 'memory0'"
+        beyond = (path for (path,) in db.execute(query) if "/" in path) if self.scan.is_surface_only else ()
+        return not all(self._is_as_indexed(db, path) for path in beyond)
+
+    def _must_look_beyond(self, db: sqlite3.Connection) -> bool:
+        """The user's other notes may supersede ours, and one of ours that has gone may be private among them now."""
+        if not db.execute("SELECT 1 FROM folders").fetchone():
+            return not holds_many(self.vault.root)
+        differing = self._differing_folders(db).items()
+        has_lost = any(row[0] and unpack(*row).keys() - self.scan.names(folder) for folder, row in differing)
+        return has_lost or self._has_stale_claims(db)
 
     def _is_as_indexed(self, db: sqlite3.Connection, path: str) -> bool:
         """A note that we wrote, or that git or an editor only touched, need not be parsed again."""

@@ -11,6 +11,7 @@ from obsidian_memory.index.catalog import Catalog
 from obsidian_memory.index.store import Part, searched_in
 from obsidian_memory.index.writing import Writer
 from obsidian_memory.markdown.note import Note
+from obsidian_memory.markdown.resolver import link_name
 from obsidian_memory.markdown.text import is_unicode
 from obsidian_memory.model.reading import EVERY_LINE, changed_lines
 from obsidian_memory.model.records import SUPERSEDES
@@ -19,7 +20,7 @@ from obsidian_memory.secrets.scan import mask
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.forked import Forked
 from obsidian_memory.vault.scan import Scan
-from obsidian_memory.vault.vault import Vault, read_within_limit
+from obsidian_memory.vault.vault import Vault, is_named_as_copy, read_within_limit
 
 _FOR_EVER = "~"
 
@@ -34,11 +35,9 @@ def update(
 ) -> set[str]:
     """`texts` stand in for the disk. Returns the notes that could not be read, which are known by their names alone."""
     is_searched = searched_in(vault)
-    # A sync service's copy is the note itself once the original is deleted.
-    copies = (
-        copy for copy, original in db.execute("SELECT path, copy_of FROM parts WHERE copy_of != ''") if original in gone
-    )
-    changed = list(dict.fromkeys([*changed, *(copy for copy in copies if copy not in gone)]))
+    # Whether a note is a sync service's copy depends on its original too.
+    copies = {copy for path in filter(is_unicode, changed + gone) for copy in _named_as_copies(db, path)}
+    changed = [*changed, *sorted(copies.difference(changed, gone))]
     names = {folder: set(scan.names(folder)) for folder in {path[: path.rfind("/") + 1] for path in changed}}
     unreadable = {path for path in changed if not is_unicode(path)}
     # Hardly any file has a secret in its name, and one look at all the names is cheaper than one at each.
@@ -65,7 +64,8 @@ def update(
             copy_of = vault.sync_original(path, names[path[: path.rfind("/") + 1]])
             shown = mask(path) if has_secret_names else path
             new_lines = edits[path][1] if path in edits else EVERY_LINE
-            if writer.add_note(path, text, is_searched(path), shown, copy_of, lines=new_lines):
+            may_search = is_searched(path) and not (copy_of and _is_private(vault, copy_of))
+            if writer.add_note(path, text, may_search, shown, copy_of, lines=new_lines):
                 withdrawn.discard(path)
         writer.finish()
     _judge_again(db, writer.touched, private != _private_projects(db))
@@ -73,6 +73,18 @@ def update(
         # FTS5 only marks a deleted row. Its words would stay in the file until some later merge.
         db.execute("INSERT INTO texts (texts) VALUES ('optimize')")
     return unreadable
+
+
+def _named_as_copies(db: Connection, path: str) -> list[str]:
+    longer = db.execute("SELECT path FROM notes WHERE path > ?1 AND path < ?1 || '/'", (path[:-3],))
+    return [other for (other,) in longer if other != path and is_named_as_copy(other, path)]
+
+
+def _is_private(vault: Vault, path: str) -> bool:
+    try:
+        return Note(path, vault.read(path) or "").private
+    except OSError:
+        return False
 
 
 def _edited_lines(db: Connection, path: str, text: str | None) -> tuple[range, range] | None:
@@ -101,14 +113,17 @@ def _judge_again(db: Connection, touched: set[str], is_privacy_new: bool) -> Non
 
     `touched` are the keys of the lines and claims that came or went.
     A line depends on the lines and claims with its key, on whether its project is private, and on its note.
-    A day is never superseded, and a project's page or MEMORY.md, which may be long, only by its name.
+    A day is never superseded, and a project's page or MEMORY.md, which may be long, only by its name or title.
     The few lines in other notes, which any link or title may retire, are always judged again.
     """
     named = touched.union(key for (key,) in db.execute("SELECT key FROM claims WHERE verb = ?", (SUPERSEDES,)))
-    query = "SELECT claim, name, note_type IN ('project', 'profile') FROM parts WHERE claim != ''"
-    others = db.execute(f"{query} AND (? OR note_type != 'day')", (is_privacy_new,))
     catalog = Catalog(db, today="")
-    for key in touched.union(key for key, name, is_page in others if is_privacy_new or not is_page or name in named):
+    pages = [*catalog.project_pages(), *catalog.entries_where("path = ?", layout.PROFILE)]
+    settled = {page.path for page in pages if named.isdisjoint(map(link_name, (page.path, page.title)))}
+    others = db.execute(
+        "SELECT claim, path FROM parts WHERE claim != '' AND (? OR note_type != 'day')", (is_privacy_new,)
+    )
+    for key in touched.union(key for key, path in others if is_privacy_new or path not in settled):
         # A rule does not give way to an observation in the same words, nor a weighed fact to a line of MEMORY.md.
         groups: dict[object, list[Part]] = {}
         for line in catalog.where("claim = ? AND claim != ''", key):

@@ -156,13 +156,14 @@ class Standing:
 
     def disputers(self, fact: Record) -> list[Record]:
         """The later current facts that may contradict this one, newest first. A guess, so it retires nothing."""
-        return self._disputes(fact, later=True)
+        return self.current(self.at_odds(fact, later=True))
 
     def disputed_by(self, fact: Record) -> list[Record]:
         """The earlier current facts that this one may contradict."""
-        return self._disputes(fact, later=False)
+        return self.current(self.at_odds(fact, later=False))
 
-    def _disputes(self, fact: Record, later: bool) -> list[Record]:
+    def at_odds(self, fact: Record, later: bool) -> list[Record]:
+        """The later or earlier facts that may be at odds with this one, current or not."""
         alike = self._records.facts_like(fact, later) if fact.type == "fact" and fact.is_line else ()
         others = [other for other in alike if other.key != fact.key and other.kind not in RAW_KINDS]
         if not others:
@@ -170,7 +171,7 @@ class Standing:
         from obsidian_memory.model.conflicts import may_contradict
 
         pairs = ((fact, other) if later else (other, fact) for other in others)
-        return self.current(other for other, (old, new) in zip(others, pairs) if may_contradict(old.title, new.title))
+        return [other for other, (old, new) in zip(others, pairs) if may_contradict(old.title, new.title)]
 
     def current(self, records: Iterable[R]) -> list[R]:
         """Those that hold, of records given newest first, with each line's copies folded into its last."""

@@ -285,7 +285,8 @@ def projects_in_force(vault: Vault, folder: str | None = None, may_run_git: bool
     near: list[Note | None] = []
     below: list[Note | None] = []
     for place in places:
-        place.may_run_git = may_run_git and place in around
+        # With no remote, only its first commit tells a repository's project.
+        place.may_run_git = place in around and (may_run_git or (isinstance(place, Repository) and not place.remote))
         part, whole = pages_at(vault, place, pages)
         (near if place in around else below).extend([part, whole])
         below += [page for page, root in _parts(place, whole, pages) if is_inside(root, folder)]

@@ -59,8 +59,8 @@ class Scan:
             folder = pending.pop()
             try:
                 below = self._read_folder(folder)
-                if is_surface_only and not folder:
-                    self._beyond, below = below, [inner for inner in below if inner == "memory/"]
+                if not folder:
+                    self._beyond, below = below, [inner for inner in below if inner == "memory/" or not is_surface_only]
                 pending += [
                     inner
                     for inner in below
@@ -79,7 +79,7 @@ class Scan:
 
     @property
     def has_other_notes(self) -> bool:
-        """Whether the user keeps notes of their own here. For a scan that `is_surface_only`."""
+        """Whether the user keeps notes of their own here."""
         folders = (os.path.join(self.root, folder) for folder in self._beyond if not layout.is_surface(folder))
         deeper = (
             name
@@ -165,7 +165,7 @@ class ReadersScan:
 
     def __init__(self, root: str, is_surface_only: bool = False, may_fork: bool = False) -> None:
         self._walk = walk = partial(Scan, root, False, is_surface_only)
-        is_large = may_fork and _holds_many(os.path.join(root, "memory" * is_surface_only))
+        is_large = may_fork and holds_many(os.path.join(root, "memory" * is_surface_only))
         self.ahead = Forked(lambda: vars(walk())) if is_large else None
 
     def result(self) -> Scan:
@@ -184,7 +184,7 @@ def unpack(names: bytes, stamps: bytes) -> dict[str, int]:
     return dict(zip(os.fsdecode(names).split("/"), array("q", stamps)))
 
 
-def _holds_many(folder: str) -> bool:
+def holds_many(folder: str) -> bool:
     """It looks no further than it must, and stats no file."""
     pending, left = [folder], _MANY_FILES
     while pending and left:

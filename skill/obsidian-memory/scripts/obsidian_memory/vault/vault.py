@@ -43,6 +43,11 @@ def _is_version_of(copy: Note, original: Note) -> bool:
     return shared > 0 and 2 * shared >= min(sizes)
 
 
+def is_named_as_copy(path: str, original: str) -> bool:
+    is_suffixed = path.startswith(original[:-3]) and re.match(_COPY_SUFFIX, path[len(original) - 3 :])
+    return bool(is_suffixed) or layout.conflict_original(path) == original
+
+
 def read_within_limit(file: str) -> str:
     """A note's text. One that is too large raises OSError, like any other that cannot be read."""
     with open(file, "rb", buffering=0) as stream:

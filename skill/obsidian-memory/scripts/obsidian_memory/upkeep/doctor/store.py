@@ -231,6 +231,10 @@ class Store:
         self._update_attachments()
         # The index numbers its notes in rising order, and gives a changed note a new number.
         (last,) = db.execute("SELECT max(note) FROM doctor_files").fetchone()
+        # The vault's settings bear on every note's findings.
+        if last and db.execute("SELECT 1 FROM notes WHERE path = ? AND id > ?", (layout.MARKER, last)).fetchone():
+            db.execute("DELETE FROM doctor_files WHERE note IS NOT NULL")
+            last = 0
         notes = db.execute("SELECT id, path, status FROM notes WHERE id > ?", (last or 0,)).fetchall()
         for number, path, status in progress(notes, "Checking"):
             self._add_note(number, path, status)
@@ -308,9 +312,9 @@ class Store:
         """The two rows of each pair that a note has a part in. Seeking all pairs at each run would be slow."""
         standing = self.catalog.standing
         for fact in list(self.catalog.where("name = ? AND path = ? AND type = 'fact'", link_name(path), path)):
-            yield from (("disputed", dispute_key(fact, newer)) for newer in standing.disputers(fact))
+            yield from (("disputed", dispute_key(fact, newer)) for newer in standing.at_odds(fact, later=True))
             if with_earlier:
-                yield from (("disputed", dispute_key(older, fact)) for older in standing.disputed_by(fact))
+                yield from (("disputed", dispute_key(older, fact)) for older in standing.at_odds(fact, later=False))
 
 
 def dispute_key(older: Record, newer: Record) -> str:
