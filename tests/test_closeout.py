@@ -1,6 +1,7 @@
 """Recording a task."""
 
 import datetime
+import shutil
 
 import pytest
 from support import fake_token, properties, read, sections, snapshot, write_files
@@ -141,8 +142,27 @@ def test_a_retry_leaves_the_other_vault_alone_and_an_undone_closeout_is_no_retry
     cli("undo", cwd=folder)
     assert cli("closeout", stdin=request, cwd=folder).stdout.startswith("Recorded")
     cli("remember", "Prefer spaces", "--supersedes", "Prefer tabs", cwd=folder)
-    cli("closeout", stdin=request, cwd=folder)
+    cli("closeout", stdin={**request, "facts": [{"text": "Prefer tabs", "kind": "preference"}]}, cwd=folder)
     assert [hit["title"] for hit in cli.json("recall", "--type", "rule", cwd=folder)["hits"]] == ["Prefer spaces"]
+
+
+def test_a_retry_writes_whatever_is_missing(cli, vault):
+    folder = cli.repository("shop")
+    cli("bootstrap", cwd=folder)
+    facts = [{"kind": "preference", "text": "Prefer tabs"}]
+    request = {"task": "Style", "decisions": [{"title": "Use a formatter", "why": "Less talk"}], "facts": facts}
+    cli("closeout", stdin=request, cwd=folder)
+    note = folder / "docs/vault/memory/decisions/Use a formatter.md"
+    note.write_text(read(note).replace("Less talk", ""))
+    cli("closeout", stdin=request, cwd=folder)
+    assert "Less talk" in read(note)
+    shutil.rmtree(vault)
+    cli("bootstrap", "--workspace", vault)
+    cli("closeout", stdin=request, cwd=folder)
+    assert "Prefer tabs" in cli("brief").stdout
+    cli("checkpoint", stdin={"task": "Style", "next": "Sort the imports"}, cwd=folder)
+    cli("closeout", stdin=request, cwd=folder)
+    assert "Sort the imports" not in cli("brief", cwd=folder).stdout
 
 
 @pytest.mark.parametrize("in_git", [False, True])

@@ -24,7 +24,6 @@ from obsidian_memory.vault.project import current_project, find_place
 from obsidian_memory.vault.vault import Vault
 
 _MAX_FILLED_FILES = 20
-_RETRY = "this closeout was recorded earlier today; to say any of it anew, give the task another title"
 
 
 class _Share:
@@ -50,7 +49,7 @@ def close_out(
     say much about it.
     """
     # `remember` does without these.
-    from obsidian_memory.operations.closeout.retry import fingerprint, is_retry
+    from obsidian_memory.operations.closeout.retry import fingerprint, has_landed, repeated_write
     from obsidian_memory.operations.closeout.task import task_title
 
     title = task_title(request)
@@ -63,20 +62,23 @@ def close_out(
     wider = None if is_named else _wider_vault(vault)
     replaced = _take_replaced_notes(vault, wider, request) if wider else []
     drafts: list[Draft] = []
+    repeated = ""
     kept = {key: value for key, value in {**request, "facts": own.facts, "forget": own.withdrawn}.items() if value}
 
     def plan(draft: Draft) -> None:
+        nonlocal repeated
         drafts.append(draft)
         draft.edit.fingerprint = mark
-        draft.edit.remark(_RETRY) if is_retry(draft, title) else record(draft, kept)
+        if repeated := repeated_write(draft, title):
+            draft.edit.remark("recorded earlier today; to say any of it anew, give the task another title")
+        else:
+            record(draft, kept)
 
     outcome = write_memory(vault, f"closeout: {title}", plan, dry_run=dry_run)
-    if _RETRY in outcome.remarks:
-        return outcome, drafts[-1]
     _name_wider_disputes(outcome, own, wider)
-    _with_others(outcome, others, True, dry_run)
+    _with_others(outcome, [share for share in others if not has_landed(share.vault, repeated)], True, dry_run)
     unknown = drafts[-1].unknown_loops
-    if wider:
+    if wider and not has_landed(wider, repeated):
         unknown = _finish_earlier_work(outcome, wider, request, replaced, unknown, dry_run)
     if unknown:
         more = f" and {len(unknown) - 1} more" if unknown[1:] else ""

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from obsidian_memory.errors import Failure, Refused
 from obsidian_memory.markdown.note import Note, stem
 from obsidian_memory.markdown.properties import Properties
-from obsidian_memory.markdown.text import decode, encode_like, read_text
+from obsidian_memory.markdown.text import decode, encode_like
 from obsidian_memory.model.view_block import with_block
 from obsidian_memory.operations.draft import Draft
 from obsidian_memory.operations.receipt import hide_names
@@ -23,7 +23,7 @@ from obsidian_memory.operations.writing import update_views, with_draft
 from obsidian_memory.vault import layout
 from obsidian_memory.vault.context import Context, is_inside
 from obsidian_memory.vault.discover import find_vault, scratch_vault, vaults_in_reach
-from obsidian_memory.vault.edit import Content, Edit, Outcome, file_digest, held, on_disk
+from obsidian_memory.vault.edit import Content, Edit, Outcome, held, on_disk
 from obsidian_memory.vault.journal import Journal, Plan, Step, author_of
 from obsidian_memory.vault.vault import Vault
 from obsidian_memory.vault.write import write
@@ -124,12 +124,12 @@ def _is_needed(plan: Plan, path: str, later: list[Plan]) -> bool:
     if not path.startswith(layout.PROJECTS):
         return False
     mentions = re.compile(rf"(?:\[\[|/|project: ){re.escape(stem(path))}[]|)]").findall
-    versions = (_texts(step) for other in later for step in other.steps if not layout.is_generated(step.path))
+    versions = (step.texts() for other in later for step in other.steps if not layout.is_generated(step.path))
     return any(len(mentions(after or "")) > len(mentions(before or "")) for before, after in versions)
 
 
 def _take_back_lines(edit: Edit, plan: Plan, step: Step) -> None:
-    before, after = _texts(step)
+    before, after = step.texts()
     before = before if step.old else _frame(step.path, after)
     after = after if step.new else _frame(step.path, before)
     planned = edit.planned.get(step.path)
@@ -206,14 +206,6 @@ def _old_content(plan: Plan, step: Step) -> Content | None:
         raise Failure(f"the saved copy of {step.path} ({plan.label}) is damaged.", "Restore a backup.")
     stat = os.stat(step.before)
     return content._replace(mode=stat.st_mode & 0o7777, mtime_ns=stat.st_mtime_ns)
-
-
-def _texts(step: Step) -> list[str | None]:
-    """A note before and after a write. None where it did not exist, or where no sound copy of it is kept."""
-    return [
-        read_text(copy) if digest and step.path.endswith(".md") and file_digest(copy) == digest else None
-        for copy, digest in ((step.before, step.old), (step.after, step.new))
-    ]
 
 
 def _cannot(plan: Plan, cause: str, first: str) -> Refused:

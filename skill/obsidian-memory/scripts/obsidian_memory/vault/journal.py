@@ -48,6 +48,13 @@ class Step:
         self.path, self.old, self.new = str(path), old, new
         self.before, self.after, self.staged = f"{copies}.old", f"{copies}.after", f"{copies}.new"
 
+    def texts(self) -> list[str | None]:
+        """A note before and after the write. None where it did not exist, or where no sound copy of it is kept."""
+        return [
+            read_text(copy) if digest and self.path.endswith(".md") and file_digest(copy) == digest else None
+            for copy, digest in ((self.before, self.old), (self.after, self.new))
+        ]
+
 
 class Plan:
     """One write, from its plan.json. `entry` is the folder that holds that file and the copies.
