@@ -240,3 +240,12 @@ def test_a_project_whose_page_is_gone_keeps_its_brief(cli, vault):
     cli("closeout", stdin={"task": "Plan", "project": "kiln", "open": "Order clay"})
     (vault / "memory/projects/kiln.md").unlink()
     assert "Order clay" in cli("brief", "--project", "Kiln").stdout
+
+
+def test_facts_take_the_room_that_a_long_line_cannot_use(cli, vault):
+    facts = [f"The {tree} stands by the gate" for tree in ("ash", "birch", "cedar", "elm", "fir", "larch")]
+    cli(
+        "closeout",
+        stdin={"task": "Plan", "project": "kiln", "state": "Busy. " * 80, "open": "Rake " * 40, "facts": facts},
+    )
+    assert cli("brief", "--project", "kiln", "--tokens", 200).stdout.count("stands by the gate") == 6

@@ -279,7 +279,9 @@ class _Reader:
             self.has_records = catalog.has_records()
 
     def _taken(self, names: list[str], share: float) -> int:
-        return min(int(share * self._room), sum(len(line) for name in names for line in self.lines[name]))
+        """What some listings are sure to take of their share. They stop at a line that does not fit."""
+        lengths = [len(line) for name in names for line in self.lines[name]]
+        return max(0, min(int(share * self._room) - max(lengths, default=0), sum(lengths)))
 
     def _active(self, projects: list[str]) -> list[str]:
         retired = {page.project for page in project_pages(self.vault) if page.status in RETIRED}
