@@ -416,7 +416,7 @@ def test_links_that_work_on_github_are_no_findings_and_stay(cli):
         *(("Glaze", "Glazes", True), ("Cache policy", "cache-policies", True), ("Box", "Boxes", True)),
         *(("Cache", "Caches", True), ("API", "APIs", True), ("Plan", "Plane", False), ("Les", "Less", False)),
         *(("Status", "Statuses", True), ("Alias", "Aliases", True), ("Release", "Releases", True)),
-        *(("Hero", "Heroes", True), ("Analysis", "Analyses", True), ("Base", "Basis", False)),
+        *(("Hero", "Heroes", True), ("Analysis", "Analyses", True), ("Base", "Basis", False), ("Eras", "Erase", False)),
         *(("HTTP", "HTTPS", False), ("http", "https", False), ("PDF", "PDFs", True)),
         *(("C", "C++", False), ("Glaze", "old/Glazes", False), ("Part 1", "Parts 2", False)),
     ],

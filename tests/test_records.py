@@ -508,6 +508,12 @@ def test_an_answers_text_says_why_a_record_may_not_hold(cli, vault):
 
 def test_an_order_in_the_profile_is_a_rule_under_any_heading(cli, vault):
     orders = ["Ask before deleting files", "Run the tests before each commit", "Use pnpm", "用中文回复"]
-    others = ["Test suite takes an hour", "Use of the kiln is free", "Name: Wren", "用户住在杭州"]
+    others = [
+        "Test suite takes an hour",
+        "Use of the kiln is free",
+        "Write access is Wren's",
+        "Build A failed",
+        "用户住在杭州",
+    ]
     write_files(vault, {"MEMORY.md": "## How we work\n\n" + "".join(f"- {line}\n" for line in orders + others)})
     assert sorted(hit["title"] for hit in cli.json("recall", "--type", "rule")["hits"]) == sorted(orders)

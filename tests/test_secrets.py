@@ -224,7 +224,8 @@ Credentials:↵- staging: ⟦«pw»⟧
 HARMLESS = rows(r"""
 random seed: «d12»
 seed = «h16»
-totp: enabled
+TOTP: otplib@12.0.1
+MFA key: YubiKey5C-NFC
 - Password↵- Office365
 - Password↵  - Argon2id
 Password↵Forgot it?

@@ -30,11 +30,12 @@ _PAST = (
 )
 _ORDER = (
     r"(?i)^[\W_]*(?:never|always|do not|don.t|avoid)\b|\bmust\b"
-    r"|^[\W_]*(?:please|ask|answer|confirm|ensure|explain|follow|keep|make sure|reply|respond|tell|use|write) (?!of )"
+    r"|^[\W_]*(?:please|ask|answer|confirm|ensure|explain|follow|keep|make sure|reply|respond|tell) "
+    r"|^[\W_]*use (?!of |cases? )"
     # These verbs are nouns too, as in "Test suite" and "Build server".
-    r"|^[\W_]*(?:add|build|call|check|commit|format|give|include|indent|name|put|read|run|show|test|update|wait)"
-    r" (?:the|an?|all|each|every|me|my|only|with|before|after|when)\b"
-    r"|^\W*(?:不要|不得|禁止|必须|务必|永远|始终|切勿|请(?![求假])|优先(?!级)|使?用(?![户途法量例]))"
+    r"|^[\W_]*(?:add|build|call|check|commit|format|give|include|indent|name|put|run|show|test|update|wait|write)"
+    r" (?-i:the|an?|all|each|every|me|my|only|in|with|before|after|when)\b"
+    r"|^\W*(?:不要|不得|禁止|必须|务必|永远|始终|切勿|请(?![求假])|优先(?!级)|使?用(?![户途法量例于者来]))"
 )
 _UNDERLINED = r"(?m)(?<![^\n]\n)^([^\W\d].*)\n(=|-)\2+[ \t]*$"
 _CALLOUT = r"(?m)^> ?\[![\w-]+\][+-]? *(.*)((?:\n>.*)*)"

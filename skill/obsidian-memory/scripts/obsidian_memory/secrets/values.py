@@ -29,15 +29,15 @@ _KINDS = {
     **dict.fromkeys(words("password passwords passwort passwd pass pwd pw passcode psk"), PASSWORD),
     **dict.fromkeys(words("requirepass masterauth storepass keypass dbpass userpass rootpw bindpw"), PASSWORD),
     **dict.fromkeys(words("passphrase mnemonic"), PASSPHRASE),
-    **dict.fromkeys(words("secret token totp"), CREDENTIAL),
+    **dict.fromkeys(words("secret token"), CREDENTIAL),
     **dict.fromkeys(words("auth authorization credential credentials cred creds login"), LOGIN),
-    **dict.fromkeys(words("key keys tokens secrets"), KEY),
+    **dict.fromkeys(words("key keys tokens secrets totp"), KEY),
     "pin": PIN,
 }
 _SECRET_KEYS = words("""
     api access secret private priv signing encryption master license licence account client app auth admin service
     shared preshared subscription deploy hmac jwt aes consumer unseal recovery write webhook crypto functions
-    totp otp mfa
+    totp otp
 """)
 _PLAIN_KEYS = words("""
     cache sort idempotency primary foreign partition public pub publishable site host object row routing dedupe dedup

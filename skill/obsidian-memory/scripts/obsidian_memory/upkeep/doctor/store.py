@@ -383,7 +383,7 @@ def _twin_keys(note: Note, is_compared: bool) -> Iterator[Key]:
 def singular(title: str) -> str:
     """Equal for titles that differ only in case, in what joins their words, or in English plurals."""
     # "Status" loses its "s" as if it were a plural, so "statuses" must lose that too. "Analysis" goes as "analyses".
-    key = re.sub(r"(?<=[a-z]{2}[au])ses?\b", "s", re.sub(r"(?<=[a-z]{3}s)is\b", "es", name_key(title)))
+    key = re.sub(r"(?<=[a-z]{3}[au])ses?\b", "s", re.sub(r"(?<=[a-z]{3}s)is\b", "es", name_key(title)))
     return re.sub(r"(?<=[a-z]{2})(?:ies|ie|y|es|e|(?<=[a-z]{3})(?<!s)s)\b", _without_plural, key)
 
 
