@@ -424,3 +424,9 @@ def test_no_command_or_output_breaks_the_parsers(tmp_path):
         text = " ".join(chance.choices(pieces, k=chance.randrange(12)))
         assert ToolCall({"tool_input": {"command": text}}, str(tmp_path)).read == []
         assert shows(output_words(text), signature(text)) == bool(signature(text))
+
+
+@pytest.mark.parametrize(("file", "is_whole"), [("app/thumbs/make.py", True), ("app/upload.py", False)])
+def test_a_note_is_said_to_be_shown_in_full_only_if_it_has_no_more(hook, project, file, is_whole):
+    told = hook("PostToolUse", tool_name="Read", tool_input={"file_path": str(project / file)})
+    assert "Why: " in told and ("(shown in full)" in told) == is_whole

@@ -434,9 +434,11 @@ class Message:
         if reason_length and not part.is_line:
             reasons = [*_reasons(part, self._words), *[f"Rejected: {offer.option}"] * bool(offer.option)]
             reasons = [*map(plain_line, reasons)]
-            self._lines += [f"  {shorten(reason, reason_length)}" for reason in reasons]
             if all(len(reason) <= reason_length for reason in reasons):
                 given[offer.key] = WHOLE
+                # An agent that cannot tell this opens the note, only to read the same.
+                self._lines[-1] += " (shown in full)" * _says_no_more(part, " ".join(reasons))
+            self._lines += [f"  {shorten(reason, reason_length)}" for reason in reasons]
 
 
 def _is_commit(offer: Offer) -> bool:
@@ -460,6 +462,11 @@ def _headline(part: Part) -> str:
     letters, name = (re.sub(r"[\W_]", "", text) for text in (title, stem(part.shown_path)))
     said = "" if letters[:60] in name else f" {shorten(title, _TITLE)}"
     return f"{part.shown_path}{said}{' (draft)' * (part.status == 'draft')}"
+
+
+def _says_no_more(part: Part, said: str) -> bool:
+    lines = (line for line in visible(part.text).split("\n") if not line.startswith("#"))
+    return bool(said) and part.type in ("decision", "bug") and all(plain_line(line) in said for line in lines)
 
 
 def _reasons(part: Part, words: set[str]) -> list[str]:
