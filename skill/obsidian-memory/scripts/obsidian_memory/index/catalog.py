@@ -152,11 +152,6 @@ class Catalog:
         query = "SELECT 1 FROM parts WHERE path GLOB 'memory/*' AND path != ?"
         return bool(self.db.execute(query, (layout.MARKER,)).fetchone())
 
-    def is_harmless(self, path: str, text: str) -> bool:
-        """Whether a note is known to be neither private nor in need of masking, when it has this text."""
-        query = "SELECT 1 FROM notes JOIN sources USING (id) WHERE path = ? AND text = ?"
-        return bool(self.db.execute(query, (path, text)).fetchone())
-
     def latest_time(self, date: str) -> str:
         """The last time at which anything was recorded on a day, or ""."""
         times = "SELECT at FROM claims UNION ALL SELECT at FROM parts WHERE date = ?1"

@@ -114,6 +114,12 @@ def source_text(path: str, text: str) -> str:
     return blank_block(text)
 
 
+def stored_text(db: sqlite3.Connection, path: str) -> str | None:
+    """A note's row of `sources`. One that is private or holds a secret has none."""
+    row = db.execute("SELECT text FROM notes JOIN sources USING (id) WHERE path = ?", (path,)).fetchone()
+    return row[0] if row else None
+
+
 def distrust(db: sqlite3.Connection, paths: Iterable[str]) -> None:
     """Have the next reader compare these notes with the disk: a write has indexed them, and may yet fail."""
     for folder, inside in groupby(sorted(paths, key=lambda path: path.rpartition("/")[::2]), _folder_of):
@@ -164,13 +170,14 @@ class VaultIndex(Cache):
         return not self._differing_folders(db) and not self._has_stale_claims(db)
 
     def update(self, db: sqlite3.Connection) -> bool:
-        if self.scan.is_surface_only and self._must_look_beyond(db):
-            self._scan = Scan(self.vault.root, with_views=False)
         scan = self.scan
+        is_first = not db.execute("SELECT 1 FROM folders").fetchone()
         known = {folder: unpack(*row) for folder, row in self._differing_folders(db).items()}
+        if scan.is_surface_only and self._must_look_beyond(db, known, is_first):
+            self._scan = Scan(self.vault.root, with_views=False)
+            return self.update(db)
         if not known:
             return True
-        is_first = not db.execute("SELECT 1 FROM folders").fetchone()
         if is_first:
             self._done.clear()
             self._remove_earlier_caches()
@@ -206,19 +213,18 @@ class VaultIndex(Cache):
         beyond = (path for (path,) in db.execute(query) if "/" in path) if self.scan.is_surface_only else ()
         return not all(self._is_as_indexed(db, path) for path in beyond)
 
-    def _must_look_beyond(self, db: sqlite3.Connection) -> bool:
+    def _must_look_beyond(self, db: sqlite3.Connection, known: dict[str, dict[str, int]], is_first: bool) -> bool:
         """The user's other notes may supersede ours, and one of ours that has gone may be private among them now."""
-        if not db.execute("SELECT 1 FROM folders").fetchone():
+        if is_first:
             return not holds_many(self.vault.root)
-        differing = self._differing_folders(db).items()
-        has_lost = any(row[0] and unpack(*row).keys() - self.scan.names(folder) for folder, row in differing)
+        has_lost = any(stamps.keys() - self.scan.names(folder) for folder, stamps in known.items())
         return has_lost or self._has_stale_claims(db)
 
     def _is_as_indexed(self, db: sqlite3.Connection, path: str) -> bool:
         """A note that we wrote, or that git or an editor only touched, need not be parsed again."""
         try:
-            row = db.execute("SELECT text FROM notes JOIN sources USING (id) WHERE path = ?", (path,)).fetchone()
-            return bool(row) and row[0] == source_text(path, read_within_limit(self.vault.file(path)))
+            stored = stored_text(db, path)
+            return stored is not None and stored == source_text(path, read_within_limit(self.vault.file(path)))
         except (OSError, UnicodeEncodeError):
             return False
 

@@ -10,7 +10,7 @@ from sqlite3 import Connection
 
 from obsidian_memory.errors import Failure
 from obsidian_memory.index.catalog import Catalog, disputes_across, reader_branch
-from obsidian_memory.index.store import VaultIndex
+from obsidian_memory.index.store import VaultIndex, stored_text
 from obsidian_memory.markdown.note import RETIRED, Note, as_typed
 from obsidian_memory.markdown.sections import section_items
 from obsidian_memory.markdown.text import shorten
@@ -189,8 +189,7 @@ class _Reader:
         self.latest_states: dict[str, str] = {}
         self.nearer_states: dict[str, str] = {}
         self._projects = projects
-        # The characters that are left for the next listing, at the most.
-        self._room = self._characters = 4 * tokens
+        self._characters = 4 * tokens
         self._most = 4 * tokens // _SHORT_LINE_COST + 1
         self._rules_only = rules_only
         self._conflicted: list[str] = []
@@ -225,13 +224,12 @@ class _Reader:
     def _read(self, db: Connection) -> None:
         """It starts afresh, because a first run may have read an index that proved stale."""
         self.lines, self.other_projects, self.has_records = {name: {} for name in _LISTINGS}, [], False
-        self._room = self._characters
         catalog = Catalog(db, self.vault.context.today, branch=self._branch)
         standing = catalog.standing
         scope = None if self._projects is None else [*self._projects, ""]
         own = [layout.PROFILE, *(f"{layout.PROJECTS}{name}.md" for name in self._projects or ())]
         self._conflicted = [e.path for path in own for e in catalog.entries_where(_CONFLICTED, path)]
-        self._add_facts("rules", catalog, _by_worth(catalog.rules(scope)), _LONG_LINE)
+        self._add_facts("rules", catalog, _by_worth(catalog.rules(scope)), self._characters, _LONG_LINE)
         if self._rules_only:
             return
         self.lines["interrupted"] = dict.fromkeys(self._interrupted(catalog))
@@ -248,18 +246,17 @@ class _Reader:
         first = [catalog.holding("loop", own) for own in ([projects[:1], projects[1:]] if scope else [projects])]
         self.lines["open_loops"] = dict.fromkeys(map(self.line, islice(chain(*first), 3 * self._most)))
         self.totals["open_loops"] = catalog.count_loops(projects)
-        self._room -= self._taken(["rules"], _RULES_SHARE)
-        self._room -= self._taken(["interrupted", "project", "open_loops"], _WORK_SHARE)
+        room = self._room_for_facts()
         plain = f"kind NOT IN {(*RULE_KINDS, *RAW_KINDS, 'profile')}"
         facts = (
             catalog.holding("fact", scope, f"{plain} AND importance {sign} {DEFAULT_IMPORTANCE}")
             for sign in (">", "<=")
         )
         newest = list(islice(chain.from_iterable(facts), self._most))
-        self._add_facts("facts", catalog, newest)
+        self._add_facts("facts", catalog, newest, room)
         said = {fact.identity for fact in newest}
         profile = (fact for fact in catalog.holding("fact", scope, "kind = 'profile'") if fact.identity not in said)
-        self._add_facts("profile", catalog, sorted(profile, key=lambda fact: (fact.at, -fact.line), reverse=True))
+        self._add_facts("profile", catalog, sorted(profile, key=lambda fact: (fact.at, -fact.line), reverse=True), room)
         for decision in _first(catalog, catalog.of_type("decision", scope), self._most):
             self.lines["decisions"][self.line(decision)] = None
         days = catalog.where("type = 'day' AND path GLOB 'memory/*'" + " AND project = ''" * bool(scope))
@@ -278,10 +275,13 @@ class _Reader:
             self.other_projects = [name for name in known or catalog.projects() if name not in (*projects, "")]
             self.has_records = catalog.has_records()
 
-    def _taken(self, names: list[str], share: float) -> int:
-        """What some listings are sure to take of their share. They stop at a line that does not fit."""
-        lengths = [len(line) for name in names for line in self.lines[name]]
-        return max(0, min(int(share * self._room) - max(lengths, default=0), sum(lengths)))
+    def _room_for_facts(self) -> int:
+        """The most characters that the listings before them can leave. Each stops at a line that does not fit."""
+        room = self._characters
+        for names, share in ((["rules"], _RULES_SHARE), (["interrupted", "project", "open_loops"], _WORK_SHARE)):
+            lengths = [len(line) for name in names for line in self.lines[name]]
+            room -= max(0, min(int(share * room) - max(lengths, default=0), sum(lengths)))
+        return room
 
     def _active(self, projects: list[str]) -> list[str]:
         retired = {page.project for page in project_pages(self.vault) if page.status in RETIRED}
@@ -290,12 +290,12 @@ class _Reader:
             self.lines["project"][f"({len(active) - _PROJECTS_READ} older projects left out)"] = None
         return active[:_PROJECTS_READ]
 
-    def _add_facts(self, name: str, catalog: Catalog, facts: Sequence[Record], limit: int = _LINE) -> None:
+    def _add_facts(self, name: str, catalog: Catalog, facts: Sequence[Record], room: int, limit: int = _LINE) -> None:
         """A fact that a later one may contradict stands on one line with it, so that no cut leaves it alone."""
         groups: dict[str, list[Record]] = {}
         # Judging a dispute is slow, so it is done only for the facts that could fit.
         lengths = accumulate((min(len(_plain(fact.text)), limit) + 3 for fact in facts), initial=0)
-        fitting = [fact for fact, before in zip(facts, lengths) if before < self._room]
+        fitting = [fact for fact, before in zip(facts, lengths) if before < room]
         for fact in fitting:
             lead = next(iter(catalog.standing.disputers(fact)), fact)
             groups.setdefault(lead.identity, [lead]).extend([fact] * (lead is not fact))
@@ -327,7 +327,7 @@ class _Reader:
             return ""
         if not any(line.strip() and line[0] not in "#>" for line in text.split("\n")):
             return ""
-        if catalog.is_harmless(path, text):
+        if stored_text(catalog.db, path) == text:
             return text
         return "" if Note(path, text).private else _masked([text])[0]
 

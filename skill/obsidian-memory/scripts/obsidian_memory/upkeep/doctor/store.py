@@ -20,7 +20,7 @@ from typing import NamedTuple, cast
 
 from obsidian_memory.index.catalog import Catalog
 from obsidian_memory.index.repository import read_renames
-from obsidian_memory.index.store import Part
+from obsidian_memory.index.store import Part, stored_text
 from obsidian_memory.markdown.code_fences import blank_fences
 from obsidian_memory.markdown.note import RETIRED, Note, plain_name, stem
 from obsidian_memory.markdown.relink import canvas_targets
@@ -214,9 +214,8 @@ class Store:
 
     def _read_text(self, path: str) -> tuple[str | None, list[Finding]]:
         """A note's masked text, and its secrets. The index leaves out the text of a note that has any."""
-        query = "SELECT text FROM notes JOIN sources USING (id) WHERE path = ?"
-        if is_unicode(path) and (row := self.db.execute(query, (path,)).fetchone()):
-            return row[0], []
+        if is_unicode(path) and (stored := stored_text(self.db, path)) is not None:
+            return stored, []
         try:
             text = read_within_limit(self.vault.file(path))
         except OSError:
